@@ -1,0 +1,17 @@
+import pytest
+
+from apps.tenancy.scoping import within
+from tests.cast import make_cast
+
+
+@pytest.fixture
+def acme(db):
+    """The company under test. It is in scope, so that tests can read its rows."""
+    cast = make_cast("acme")
+    with within(cast.company.id):
+        yield cast
+
+
+@pytest.fixture
+def outsider(db):
+    return make_cast("outsider")

@@ -1,0 +1,16 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+# Never the developer's own data, whatever their environment says.
+os.environ["GARDEFOU_DATA_DIR"] = tempfile.mkdtemp(prefix="gardefou-tests-")
+atexit.register(shutil.rmtree, os.environ["GARDEFOU_DATA_DIR"], ignore_errors=True)
+
+from config.settings import *  # noqa: F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {}
+WHITENOISE_AUTOREFRESH = True
