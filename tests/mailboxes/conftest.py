@@ -1,0 +1,3 @@
+from tests.smtp import smtp, smtp_servers
+
+__all__ = ["smtp", "smtp_servers"]
