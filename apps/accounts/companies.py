@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code, Refusal
+from apps.core.text import one_line
 from apps.journal.events import Event
 from apps.journal.writing import lock, record
 from apps.tenancy.actor import Actor, Door
@@ -25,11 +26,7 @@ def create_company(
     is_sample: bool = False,
     door: Door = Door.COMMAND,
 ) -> Company:
-    name = " ".join(name.split())
-    if not (0 < len(name) <= NAME_LENGTH and name.isprintable()):
-        raise Refusal(
-            Code.INVALID_ARGUMENTS, _("Give the company a name of at most %(length)s characters."), length=NAME_LENGTH
-        )
+    name = one_line(name, NAME_LENGTH)
     if time_zone not in available_timezones():
         raise Refusal(Code.INVALID_ARGUMENTS, _("This time zone is unknown. Write it like Europe/Paris."))
     if language not in dict(settings.LANGUAGES):

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.accounts.models import Invitation
 from apps.core.refusal import Code, Refusal
 from apps.journal.acting import acting
 from apps.journal.events import Event
@@ -78,6 +79,10 @@ def remove_member(actor: Actor, member_id: str) -> Member:
 def _settle(actor: Actor, member: Member, event: Event, **data: object) -> None:
     if not current_members().filter(role=Role.ADMIN, user__is_active=True).exists():
         raise Refusal(Code.CONFLICT, _("A company always keeps one Admin. Make someone else an Admin first."))
+    if member.removed_at or not member.may(Right.MANAGE):
+        now = timezone.now()
+        sent = Invitation.objects.filter(invited_by=member, closed_at=None, expires_at__gt=now)
+        data["invitations_voided"] = sent.update(closed_at=now)
     details = {"email": member.user.email, "name": member.user.name}
     record(event, actor, data={"member_id": member.id, **data}, details=details)
     rights_changed(actor)

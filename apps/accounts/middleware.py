@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -30,10 +31,6 @@ def company_not_required(view: View) -> View:
     return view
 
 
-def page_actor(request: HttpRequest, company_id: str, member_id: str | None = None) -> Actor:
-    return Actor(company_id, member_id, door=Door.PAGE, ip=client_ip(request), browser=client_browser(request))
-
-
 class PageMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -44,18 +41,19 @@ class PageMiddleware:
         # `process_view` fills it, and it stays open until the response is rendered.
         with ExitStack() as request.page_context:
             response = self.get_response(request)
-            response.headers.setdefault("Content-Language", translation.get_language())
+            response.headers.setdefault("Content-Language", translation.get_language() or settings.LANGUAGE_CODE)
         if "Cache-Control" not in response:
             add_never_cache_headers(response)
         return response
 
     def process_view(self, request: Any, view: Callable[..., Any], *_arguments: Any) -> HttpResponse | None:
+        signed_in = settings.SESSION_COOKIE_NAME in request.COOKIES and request.user.is_authenticated
+        if signed_in and request.user.language:
+            request.page_context.enter_context(translation.override(request.user.language))
         if not getattr(view, "login_required", True):
             return None
-        if not request.user.is_authenticated:
+        if not signed_in:
             return redirect_to_login(_page_to_come_back_to(request))
-        if request.user.language:
-            request.page_context.enter_context(translation.override(request.user.language))
 
         members = memberships_of(request.user)
         request.memberships = [member for member in members if member.is_active]
@@ -83,7 +81,9 @@ class PageMiddleware:
 
 def _enter(request: Any, member: Member) -> None:
     request.member = member
-    request.actor = page_actor(request, member.company_id, member.id)
+    request.actor = Actor(
+        member.company_id, member.id, door=Door.PAGE, ip=client_ip(request), browser=client_browser(request)
+    )
     if request.session.get(COMPANY) != member.company_id:
         request.session[COMPANY] = member.company_id
     request.page_context.enter_context(within(member.company_id))
