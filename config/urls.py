@@ -4,5 +4,6 @@ from config.health import healthz
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("apps.accounts.urls")),
+    path("", include("apps.mailboxes.urls")),
     path("healthz", healthz, name="healthz"),
 ]

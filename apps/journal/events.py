@@ -13,6 +13,7 @@ class Event(models.TextChoices):
     GRANT_REQUESTED = "grant_requested", _("Request sent to the Admins")
     GRANT_DECLINED = "grant_declined", _("Request declined")
     CONNECTION_CREATED = "connection_created", _("Connection created")
+    KEY_ISSUED = "key_issued", _("Key issued")
     KEY_ROTATED = "key_rotated", _("Key replaced")
     CONNECTION_REVOKED = "connection_revoked", _("Connection revoked")
     COMPANY_CREATED = "company_created", _("Company created")
@@ -27,3 +28,4 @@ class Event(models.TextChoices):
     MAILBOX_ADDED = "mailbox_added", _("Mailbox added")
     MAILBOX_CHANGED = "mailbox_changed", _("Mailbox changed")
     MAILBOX_REMOVED = "mailbox_removed", _("Mailbox removed")
+    MAILBOX_TESTED = "mailbox_tested", _("Mailbox tested")

@@ -23,7 +23,7 @@ SANDBOX_ADDRESS = "sandbox@gardefou.example"
 
 
 def add_mailbox(actor: Actor, *, address: str, name: str = "", server: Server) -> Mailbox:
-    _require_admin(actor)
+    require_admin(actor)
     server = servers.checked(server)
     with acting(actor, Right.MANAGE):
         if server.username and not server.password:
@@ -38,7 +38,7 @@ def add_sandbox(actor: Actor) -> Mailbox:
 
 def add_from_url(actor: Actor, url: str, *, address: str, name: str = "") -> Mailbox:
     """Sends as the URL's user name when that is an address, since most servers accept no other; else as `address`."""
-    _require_admin(actor)
+    require_admin(actor)
     server = servers.from_url(url)
     with suppress(ValueError):
         address = clean_address(server.username)
@@ -47,7 +47,7 @@ def add_from_url(actor: Actor, url: str, *, address: str, name: str = "") -> Mai
 
 def change_mailbox(actor: Actor, mailbox_id: str, *, address: str, name: str, server: Server | None = None) -> Mailbox:
     """No `server` keeps the present one, and an empty password keeps the stored one."""
-    _require_admin(actor)
+    require_admin(actor)
     server = servers.checked(server) if server else None
     with acting(actor, Right.MANAGE):
         mailbox = find(mailboxes(), mailbox_id)
@@ -55,6 +55,7 @@ def change_mailbox(actor: Actor, mailbox_id: str, *, address: str, name: str, se
         _identify(mailbox, address, name)
         if server:
             _point_at(mailbox, server)
+        mailbox.changed_at = timezone.now()
         mailbox.tested_at, mailbox.test_code, mailbox.test_detail = None, "", ""
         mailbox.save()
         _record(Event.MAILBOX_CHANGED, actor, mailbox, before=before, password_typed=bool(server and server.password))
@@ -87,8 +88,8 @@ def next_default(mailbox: Mailbox) -> Mailbox | None:
     return mailboxes().exclude(pk=mailbox.pk).first() if mailbox.is_default else None
 
 
-def _require_admin(actor: Actor) -> None:
-    """Checking a server asks the DNS: that happens outside the lock, and only for someone who may save it."""
+def require_admin(actor: Actor) -> None:
+    """For what uses the network, which happens outside the lock and only for someone who may manage mailboxes."""
     with acting(actor, Right.MANAGE):
         return
 

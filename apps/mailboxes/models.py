@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.addresses import MAX_ADDRESS_LENGTH
 from apps.core.crypto import EncryptedTextField
 from apps.core.ids import id_field
+from apps.jobs.outcomes import sentence
 from apps.tenancy.models import CompanyOwned
 
 MAX_NAME_LENGTH = 100
@@ -37,6 +38,7 @@ class Mailbox(CompanyOwned):
     test_code = models.CharField(max_length=40, blank=True)
     test_detail = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -49,6 +51,10 @@ class Mailbox(CompanyOwned):
 
     def __str__(self) -> str:
         return self.address
+
+    @property
+    def test_sentence(self) -> str:
+        return sentence(self.test_code)
 
 
 class SandboxMail(CompanyOwned):
