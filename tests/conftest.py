@@ -3,6 +3,8 @@ import pytest
 from apps.tenancy.scoping import within
 from tests.cast import make_cast
 
+pytest_plugins = ["tests.browser", "tests.instance", "tests.skips"]
+
 
 @pytest.fixture
 def acme(db):

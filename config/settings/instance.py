@@ -1,80 +1,88 @@
 """What the operator chooses, through the environment."""
 
-from ipaddress import ip_network
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from config.launch.address import Address
 from config.secrets import secret
+from config.settings import environment as env
 
-env = environ.Env()
-
-_root = Path(__file__).resolve().parents[2]
-_checkout = (_root / "manage.py").exists()
-ASSETS_DIR = _root if _checkout else _root / "config" / "assets"
-DATA_DIR = Path(
-    env.str("GARDEFOU_DATA_DIR", "") or (_root / "var" if _checkout else platformdirs.user_data_dir("gardefou"))
-).resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+CODE_DIR = Path(__file__).resolve().parents[2]
+_checkout = not (CODE_DIR / "config" / "assets").exists()
+ASSETS_DIR = CODE_DIR if _checkout else CODE_DIR / "config" / "assets"
+DATA_DIR = env.read(
+    "GARDEFOU_DATA_DIR",
+    env.folder,
+    "a folder that this user can write to",
+    str(CODE_DIR / "var") if _checkout else platformdirs.user_data_dir("gardefou"),
+)
 
 SECRET_KEY = secret(DATA_DIR, "django")
 ENCRYPTION_KEYS = secret(DATA_DIR, "encryption").split()
 CREDENTIAL_HASH_KEY = secret(DATA_DIR, "credential-hash")
 
-PUBLIC_URL = env.str("GARDEFOU_URL", "http://127.0.0.1:8000").rstrip("/")
-_url = urlsplit(PUBLIC_URL)
-if _url.scheme not in ("http", "https") or not _url.hostname or _url.path:
-    raise ImproperlyConfigured("GARDEFOU_URL must look like https://gardefou.example.com, with no path.")
-HTTPS = _url.scheme == "https"
-ALLOWED_HOSTS = [f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname, "localhost", "127.0.0.1", "[::1]"]
+LAST_URL_FILE = DATA_DIR / "last-url"
+PUBLIC_URL = env.read(
+    "GARDEFOU_URL",
+    env.origin,
+    "an address such as https://gardefou.example.com, with no path",
+    (LAST_URL_FILE.exists() and LAST_URL_FILE.read_text()) or Address().url,
+)
+_host = urlsplit(PUBLIC_URL).hostname or ""
+HTTPS = PUBLIC_URL.startswith("https:")
+ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 
-if HTTPS and "GARDEFOU_TRUSTED_PROXIES" not in env:
+if HTTPS and not os.environ.get("GARDEFOU_TRUSTED_PROXIES", "").strip():
     raise ImproperlyConfigured(
         "With an https address, set GARDEFOU_TRUSTED_PROXIES to the number of proxies in front of Gardefou, "
         "so that acceptances record the person's IP address and not a proxy's."
     )
-TRUSTED_PROXIES = env.int("GARDEFOU_TRUSTED_PROXIES", 0)
+TRUSTED_PROXIES = env.read("GARDEFOU_TRUSTED_PROXIES", env.count, "a number of proxies, such as 0 or 1", "0")
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS and TRUSTED_PROXIES else None
-ALLOWED_NETWORKS = [ip_network(network.strip()) for network in env.list("GARDEFOU_ALLOWED_NETWORKS", default=[])]
+ALLOWED_NETWORKS = env.read("GARDEFOU_ALLOWED_NETWORKS", env.networks, "a list such as 10.0.0.0/24,192.168.1.25")
 
-CALLS_PER_MINUTE = env.int("GARDEFOU_CALLS_PER_MINUTE", 120)
-CALLS_PER_DAY = env.int("GARDEFOU_CALLS_PER_DAY", 3000)
+CALLS_PER_MINUTE = env.read("GARDEFOU_CALLS_PER_MINUTE", env.limit, "a whole number from 1 to 2147483647", "120")
+CALLS_PER_DAY = env.read("GARDEFOU_CALLS_PER_DAY", env.limit, "a whole number from 1 to 2147483647", "3000")
 
-_database = (
-    env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA_DIR / "gardefou.sqlite3")}
+_database = env.read(
+    "DATABASE_URL", env.database, "an address such as postgres://user:password@host/name", "sqlite:///gardefou.sqlite3"
 )
-_options = {
-    "django.db.backends.sqlite3": {
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["NAME"] = str(DATA_DIR / _database["NAME"])
+    _options = {
         # With DEFERRED, a transaction that reads before it writes fails instead of waiting its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    },
-    "django.db.backends.postgresql": {"server_side_binding": True, "prepare_threshold": 2},
-}
-if _database["ENGINE"] not in _options:
-    raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL or SQLite database.")
-DATABASES = {
-    "default": _database
-    | {"CONN_MAX_AGE": None, "OPTIONS": _options[_database["ENGINE"]] | _database.get("OPTIONS", {})}
-}
+    }
+else:
+    _options = {"server_side_binding": True, "prepare_threshold": 2, "connect_timeout": 10}
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "OPTIONS": _options | _database.get("OPTIONS", {})}}
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = env.read("REDIS_URL", env.redis_url, "an address such as redis://host:6379/0")
+# Instances that share a Redis server must not take each other's wake-up calls.
+REDIS_PREFIX = f"gardefou:{_database['NAME']}:"
 CACHES = {
     "default": (
-        {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+        {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL, "KEY_PREFIX": REDIS_PREFIX}
         if REDIS_URL
         else {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": DATA_DIR / "cache"}
     )
 }
 
-globals().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
+globals().update(
+    env.read("EMAIL_URL", env.mail_server, "an address such as smtp+tls://user:password@host:587", "consolemail://")
+)
 EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = env.str("GARDEFOU_FROM_EMAIL", f"Gardefou <gardefou@{_url.hostname}>")
+DEFAULT_FROM_EMAIL = env.read(
+    "GARDEFOU_FROM_EMAIL",
+    env.sender,
+    "a mail address",
+    f"Gardefou <gardefou@{'localhost' if ':' in _host else _host}>",
+)

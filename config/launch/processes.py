@@ -1,0 +1,38 @@
+"""The command line and environment of each process of an instance."""
+
+import os
+import shlex
+import sys
+
+from django.conf import settings
+
+from config.launch.address import Address
+
+# Enough that one slow outside service cannot stall a worker. More only lengthens the wait for SQLite's one writer.
+WEB_THREADS = 4
+JOB_THREADS = 8
+
+
+def commands(address: Address, workers: int) -> dict[str, str]:
+    python = f"exec {shlex.quote(sys.executable)} -m"
+    celery = f"{python} celery --app config.celery --quiet"
+    return {
+        "web server": (
+            f"{python} granian config.wsgi:application --interface wsgi --no-ws --log-level error"
+            f" --host {shlex.quote(address.host)} --port {address.port} --workers {workers} --workers-kill-timeout 5"
+            f" --blocking-threads {WEB_THREADS} --blocking-threads-idle-timeout 600"
+        ),
+        "job worker": (
+            f"{celery} worker --pool threads --concurrency {JOB_THREADS}"
+            " --without-gossip --without-mingle --without-heartbeat"
+        ),
+        "scheduler": f"{celery} beat",
+    }
+
+
+def environment() -> dict[str, str]:
+    return os.environ | {
+        "GARDEFOU_DATA_DIR": str(settings.DATA_DIR),
+        "PYTHONUNBUFFERED": "1",
+        "CELERY_SKIP_CHECKS": "1",
+    }
