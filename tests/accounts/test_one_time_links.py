@@ -1,8 +1,9 @@
 from datetime import timedelta
 
 import pytest
+from django.http import HttpResponse
 from django.test import Client
-from django.urls import reverse
+from django.urls import include, path, reverse
 from django.utils import timezone
 
 from apps.accounts.first_run import set_up_link
@@ -14,6 +15,8 @@ from apps.tenancy.actor import Actor
 from apps.tenancy.models import Company, User
 from tests.accounts.support import NEW_PASSWORD, is_signed_in, outcome
 from tests.second_factor import enrol
+
+urlpatterns = [path("", include("apps.accounts.urls")), path("approvals/", lambda _: HttpResponse(), name="approvals")]
 
 SET_UP = {
     "name": "First Operator",
@@ -59,6 +62,11 @@ def test_a_sample_link_signs_in_once_by_its_button_without_a_code(sample, client
     assert client.post(link).url == "/team/"
     assert is_signed_in(client)
     assert Client().post(link).status_code == 404
+
+
+@pytest.mark.urls(__name__)
+def test_a_sample_link_leads_to_the_approvals_and_to_no_other_site(sample, client):
+    assert client.post(sign_in_link(sample.admin, "//elsewhere.example/")).url == reverse("approvals")
 
 
 def test_a_sample_link_lasts_a_day(sample, client, time_machine):

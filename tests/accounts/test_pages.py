@@ -1,11 +1,14 @@
 import pytest
+from django.test.signals import template_rendered
 from django.urls import reverse
 from django.utils import timezone
+from django_scopes import ScopeError
 
 from apps.accounts.members import add_member, remove_member
 from apps.accounts.models import Invitation
 from apps.tenancy.actor import Actor
 from apps.tenancy.models import Company
+from apps.tenancy.scoping import current_company_id
 from tests.cast import actor, signed_in
 
 
@@ -75,11 +78,22 @@ def test_a_suspended_company_says_so_and_offers_the_others(in_both, acme, outsid
     assert company_shown(in_both) == outsider.company
 
 
-def test_times_are_shown_in_the_companys_zone(acme):
+def test_a_page_is_drawn_in_its_companys_scope_and_time_zone_and_leaves_neither_behind(outsider):
     Company.objects.update(time_zone="Pacific/Auckland")
-    page = signed_in(acme.admin).get(reverse("member", args=[acme.user.id]))
-    moment = acme.user.history.get().history_date
-    assert moment.astimezone(Company.objects.get().zone).isoformat()[:16] in page.text
+    seen = set()
+
+    def note(**_):
+        seen.add((current_company_id(), timezone.get_current_timezone_name()))
+
+    template_rendered.connect(note)
+    try:
+        signed_in(outsider.admin).get(reverse("account_change_password"))
+    finally:
+        template_rendered.disconnect(note)
+    assert seen == {(outsider.company.id, "Pacific/Auckland")}
+    assert timezone.get_current_timezone_name() == "UTC"
+    with pytest.raises(ScopeError):
+        current_company_id()
 
 
 def test_the_users_language_wins_over_the_browsers(acme):

@@ -84,6 +84,13 @@ def test_a_reset_mail_that_cannot_leave_is_reported(acme, client, dead_mail_serv
     assert "could not be sent" in response.text
 
 
+def test_reset_mails_to_one_address_are_limited(acme, client):
+    for _ in range(6):
+        response = client.post(reverse("account_reset_password"), {"email": EMAIL})
+    assert (response.status_code, len(mail.outbox)) == (429, 5)
+    assert "Too many attempts" in response.text
+
+
 def test_changing_the_password_ends_the_other_sessions(acme):
     here, there = signed_in(acme.admin), signed_in(acme.admin)
     fields = {"oldpassword": PASSWORD, "password1": NEW_PASSWORD, "password2": NEW_PASSWORD}
