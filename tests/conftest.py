@@ -1,7 +1,8 @@
 import pytest
 
+from apps.mailboxes.managing import add_sandbox
 from apps.tenancy.scoping import within
-from tests.cast import make_cast
+from tests.cast import actor, connect, make_cast
 
 pytest_plugins = ["tests.browser", "tests.instance", "tests.skips"]
 
@@ -17,3 +18,10 @@ def acme(db):
 @pytest.fixture
 def outsider(db):
     return make_cast("outsider")
+
+
+@pytest.fixture
+def ai(acme):
+    """The Developer's AI, with every scope on `click`, in a company that sends to its sandbox."""
+    add_sandbox(actor(acme.admin))
+    return connect(acme)

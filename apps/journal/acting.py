@@ -15,9 +15,14 @@ def acting(actor: Actor, right: Right | None = None, *, tightening: bool = False
     if actor.connection_id and not tightening:
         raise forbidden()
     with lock(actor.company_id):
-        member = Member.objects.select_related("user", "company").filter(pk=actor.member_id).first()
-        if member is None or not member.is_active:
-            raise forbidden()
+        member = active_member(actor)
         if right:
             require(member, right)
         yield member
+
+
+def active_member(actor: Actor) -> Member:
+    member = Member.objects.select_related("user", "company").filter(pk=actor.member_id).first()
+    if member is None or not member.is_active:
+        raise forbidden()
+    return member

@@ -45,10 +45,14 @@ class Entry(CompanyOwned):
 
     class Meta:
         indexes = [
-            models.Index(fields=["member", "seq"], name="entry_by_member"),
-            models.Index(fields=["connection_id", "seq"], name="entry_by_connection"),
+            models.Index(fields=["company", "member", "seq"], name="entry_by_member"),
+            models.Index(fields=["company", "connection_id", "seq"], name="entry_by_connection"),
             models.Index(fields=["company", "product", "seq"], name="entry_by_product"),
-            models.Index(fields=["action_id"], name="entry_by_action", condition=models.Q(action_id__isnull=False)),
+            models.Index(
+                fields=["company", "action_id", "seq"],
+                name="entry_by_action",
+                condition=models.Q(action_id__isnull=False),
+            ),
         ]
 
     def save(self, *args: Any, **kwargs: Any) -> NoReturn:

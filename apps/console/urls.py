@@ -1,0 +1,4 @@
+from django.urls import URLResolver
+
+urlpatterns: list[URLResolver] = [
+]

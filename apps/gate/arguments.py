@@ -1,0 +1,97 @@
+"""An operation's typed input and output, and the one place where what a caller sent becomes that input."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Generic, TypeVar
+
+import orjson
+from django.utils.translation import gettext_lazy as _
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from apps.core.ids import ID_LENGTH
+from apps.core.refusal import Code, Refusal
+
+MAX_DEPTH = 16
+MAX_PROBLEMS_TOLD = 5
+
+Id = Annotated[str, Field(min_length=1, max_length=ID_LENGTH)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True)
+
+    def stored(self) -> dict[str, Any]:
+        """What is shown on the card, journaled and replayed."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class ListArguments(Arguments):
+    cursor: Annotated[str, Field(max_length=64)] | None = None
+    """The `next_cursor` of the previous page."""
+    limit: Annotated[int, Field(ge=1, le=100)] = 25
+
+
+class ChangeArguments(Arguments):
+    """These three steer the gate. They are no part of what is asked, so they are left out of `stored`."""
+
+    idempotency_key: Annotated[str, Field(min_length=1, max_length=200)] | None = Field(None, exclude=True)
+    """Any unique text. A retry with the same key within 24 hours never acts twice."""
+    dry_run: bool = Field(False, exclude=True)
+    """Only tell whether this would run, wait or be refused."""
+    ask_approval: bool = Field(False, exclude=True)
+    """Have a person approve it even if it could run alone. It then uses no cap."""
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+Item = TypeVar("Item", bound=Result)
+
+
+class Listing(Result, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def parse(declared: type[A], received: object) -> A:
+    """Strict: "5" is no number and "false" no boolean, because a guess here decides what is done."""
+    if not isinstance(received, Mapping):
+        raise Refusal(Code.INVALID_ARGUMENTS, _("The arguments must be a JSON object."))
+    _check_shape(received)
+    try:
+        return declared.model_validate_json(orjson.dumps(received))
+    except orjson.JSONEncodeError:
+        raise Refusal(Code.INVALID_ARGUMENTS, _("The arguments are not valid JSON text.")) from None
+    except ValidationError as error:
+        problems = [
+            {
+                "field": ".".join(map(str, problem["loc"]))[:80],
+                "problem": problem["msg"].removeprefix("Value error, ")[:200],
+            }
+            for problem in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS_TOLD]
+        ]
+        summary = "; ".join(f"{problem['field']}: {problem['problem']}" for problem in problems)
+        sentence = _("Correct the arguments and call again. %(summary)s")
+        raise Refusal(Code.INVALID_ARGUMENTS, sentence, summary=summary, problems=problems) from None
+
+
+def _check_shape(received: Mapping[str, Any]) -> None:
+    level: list[Any] = [received]
+    for _depth in range(MAX_DEPTH + 1):
+        inner: list[Any] = []
+        for value in level:
+            if isinstance(value, str):
+                if "\0" in value:
+                    raise Refusal(Code.INVALID_ARGUMENTS, _("Text cannot hold a NUL character. Remove it."))
+            elif isinstance(value, dict):
+                inner += value
+                inner += value.values()
+            elif isinstance(value, list):
+                inner += value
+        if not inner:
+            return
+        level = inner
+    raise Refusal(Code.INVALID_ARGUMENTS, _("The arguments are nested more than %(limit)s deep."), limit=MAX_DEPTH)

@@ -1,0 +1,49 @@
+"""Whether what stood behind an action still stands: asked at the click, and again before each job leaves."""
+
+from django.utils.translation import gettext_lazy as _
+
+from apps.core.refusal import Code
+from apps.gate.decision import admit, admit_member, still_alone
+from apps.gate.models import Action
+from apps.grants import standing as standings
+from apps.grants.models import Policy
+from apps.grants.vocabulary import Mode
+from apps.jobs.outcomes import explain
+from apps.tenancy.models import Member
+
+ACCEPTANCE_ENDED = "acceptance_ended"
+
+explain(
+    stopped=_("Someone stopped this AI. An Admin must resume it first."),
+    unauthenticated=_("The connection was revoked or has expired, or its member has left."),
+    scope_missing=_("The connection no longer has the scope for this."),
+    forbidden=_("The member behind this request no longer has the right to do it."),
+    policy_off=_("This is now turned off for every AI."),
+    acceptance_ended=_("The setting that let this run alone has ended."),
+)
+
+
+def lapse(action: Action) -> Code | None:
+    """Why not even a click can let this action go ahead, if so."""
+    need = action.declared.need
+    if action.connection_id is None:
+        member = Member.objects.select_related("user", "company").get(pk=action.member_id)
+        return admit_member(member.role, member.open_products, need) if member.is_active else Code.FORBIDDEN
+    return _lapse(action, standings.of_connection(action.company_id, action.connection_id), Policy.of(action.product))
+
+
+def reason_to_hold(action: Action) -> str:
+    facts = action.facts
+    if action.click_id or facts is None or action.connection_id is None:
+        return lapse(action) or ""
+    standing, policy = standings.of_connection(action.company_id, action.connection_id), Policy.of(action.product)
+    if code := _lapse(action, standing, policy):
+        return code
+    scope_acceptance = standing.acceptances.get(action.declared.scope, "")
+    holds = still_alone(facts, scope_acceptance, policy.rule(action.effect), standing.rule(action.effect))
+    return "" if holds else ACCEPTANCE_ENDED
+
+
+def _lapse(action: Action, standing: standings.Standing, policy: Policy) -> Code | None:
+    is_off = policy.rule(action.effect).mode == Mode.OFF
+    return admit(standing, action.declared.need) or (Code.POLICY_OFF if is_off else None)

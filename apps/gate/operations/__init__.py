@@ -1,0 +1,3 @@
+from apps.gate.operations import following, guardrails, whoami
+
+__all__ = ["following", "guardrails", "whoami"]

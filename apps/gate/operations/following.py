@@ -1,0 +1,73 @@
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from apps.gate.arguments import Arguments, Id, Result
+from apps.gate.decision import Need
+from apps.gate.models import Action, State
+from apps.gate.operation import Call, Read, register
+from apps.grants.vocabulary import product_scopes
+from apps.tenancy.roles import Product
+from apps.tenancy.scoping import find
+
+
+class ActionArguments(Arguments):
+    action_id: Id
+    """The `action_id` that the call returned."""
+
+
+class Progress(Result):
+    action_id: str
+    operation: str
+    state: State
+    reason: str
+    """Why it was rejected, is held or met a problem."""
+    work: dict[str, int]
+    """How many of its mails or posts are in each state."""
+    result: dict[str, Any]
+    approval_url: str | None
+    expires_at: datetime | None
+
+
+class GetPendingAction(Read[ActionArguments]):
+    title = _("Follow an action")
+    arguments = ActionArguments
+    result = Progress
+    counts_daily = False
+
+    def __init_subclass__(cls, product: Product) -> None:
+        cls.name = f"{product}_get_pending_action"
+        cls.product = product
+        cls.route = f"GET {product}/actions/{{action_id}}"
+        cls.need = Need(product, tuple(product_scopes(product)), despite_stop=True)
+        cls.__doc__ = f"""Follow one of your {product.label} actions after `pending_human_confirmation` or `queued`.
+            `pending`, `queued` and `held` may still change; `unknown` needs a person's check; every other state is
+            final. A person may take hours, so do not poll in a loop. Free."""
+
+    def read(self, call: Call, arguments: ActionArguments) -> Progress:
+        own = Action.objects.filter(connection_id=call.actor.connection_id, product=self.product)
+        action = find(own.defer("arguments", "payload", "inputs"), arguments.action_id)
+        state = action.current_state
+        return Progress(
+            action_id=action.id,
+            operation=action.operation,
+            state=state,
+            reason=action.explanation,
+            work=action.work,
+            result=action.result,
+            approval_url=action.approval_url if state == State.PENDING else None,
+            expires_at=action.expires_at if state in (State.PENDING, State.EXPIRED) else None,
+        )
+
+
+@register
+class LeadGetPendingAction(GetPendingAction, product=Product.LEAD): ...
+
+
+@register
+class MediaGetPendingAction(GetPendingAction, product=Product.MEDIA): ...
+
+
+@register
+class MailGetPendingAction(GetPendingAction, product=Product.MAIL): ...

@@ -1,0 +1,202 @@
+"""The one way in, for pages, REST and MCP.
+
+The order is: credential, stop, rate, scope and rights, arguments, repeats, prepare, plan, click or alone, caps, run.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.utils import timezone
+
+from apps.core.refusal import Code, Refusal
+from apps.gate import actions, rates
+from apps.gate.answer import Answer, Status
+from apps.gate.arguments import Arguments, ChangeArguments, parse
+from apps.gate.decision import admit, admit_member
+from apps.gate.models import Decision
+from apps.gate.operation import OPERATIONS, Call, Change, Operation, Read
+from apps.gate.preparing import prepare
+from apps.gate.refusals import not_admitted
+from apps.gate.requesting import Request
+from apps.grants import standing as standings
+from apps.grants.standing import Standing
+from apps.grants.vocabulary import SENSITIVE
+from apps.journal.acting import active_member
+from apps.journal.events import Event
+from apps.journal.writing import lock, record
+from apps.tenancy.actor import Actor
+from apps.tenancy.scoping import within
+
+T = TypeVar("T")
+
+# A connection that is shut out gets this answer whatever its rate, and uses none of its company's daily calls.
+SHUT_OUT = (Code.UNAUTHENTICATED, Code.STOPPED)
+
+
+def perform(actor: Actor, operation: Operation[Any], received: object, standing: Standing | None = None) -> Answer:
+    """Answers with a refusal, never raises one.
+
+    `received` is the raw arguments, or the door's `Refusal` if it could not read them.
+    `standing` is the connection's, if the door has just read it.
+    """
+    if actor.connection_id and standing is None:
+        standing = standings.of_connection(actor.company_id, actor.connection_id)
+    with within(actor.company_id):
+        return _Visit(Call(actor, timezone.now(), standing), operation, received).answer()
+
+
+def perform_on_screen(actor: Actor, declared: type[Operation[Any]], **arguments: Any) -> Answer:
+    """For pages, which show a refusal by catching it."""
+    answer = perform(actor, OPERATIONS[declared.name], arguments)
+    if answer.refusal:
+        raise answer.refusal
+    return answer
+
+
+class _Visit:
+    def __init__(self, call: Call, operation: Operation[Any], received: object) -> None:
+        self.call = call
+        self.operation = operation
+        # Read early so that the journal can say what a refused call was trying; its faults are told in their turn.
+        self.arguments: Arguments | Refusal = (
+            received if isinstance(received, Refusal) else _caught(lambda: parse(operation.arguments, received))
+        )
+        self.request: Request | None = None
+        if isinstance(operation, Change) and isinstance(self.arguments, ChangeArguments):
+            self.request = Request(call, operation, self.arguments)
+        self.counted = False
+        self.over_rate = False
+
+    def answer(self) -> Answer:
+        company_id = self.call.actor.company_id
+        if self.operation.prepares:
+            with lock(company_id):
+                if early := _answered(self._screen):
+                    return self._journal(early)
+            self.call.prepared = _caught(lambda: prepare(self.operation, self.call, self._valid_arguments()))
+        if isinstance(self.operation, Read):
+            # A read takes the lock only to be counted and journaled; if it is one too many, its result is dropped.
+            answer = _answered(self._read)
+            if self.call.standing is None:
+                return answer
+            with lock(company_id):
+                self.call.now = timezone.now()
+                return self._journal(self._count(answer.refusal) or answer)
+        with lock(company_id):
+            return self._journal(_answered(self._change))
+
+    def _read(self) -> Answer:
+        assert isinstance(self.operation, Read)
+        if refusal := self._not_admitted():
+            raise refusal
+        self._require_prepared()
+        result = self.operation.read(self.call, self._valid_arguments())
+        return Answer(Status.DONE, result.model_dump(mode="json"))
+
+    def _change(self) -> Answer:
+        if early := self._screen():
+            return early
+        self._require_prepared()
+        assert self.request
+        return self.request.answer()
+
+    def _screen(self) -> Answer | None:
+        """Under the lock, on rights read anew: everything that comes before `prepare`."""
+        actor = self.call.actor
+        self.call.now = timezone.now()
+        if actor.connection_id:
+            self.call.standing = standings.of_connection(actor.company_id, actor.connection_id)
+        refusal = self._not_admitted()
+        if limited := self._count(refusal):
+            return limited
+        if refusal:
+            raise refusal
+        self._valid_arguments()
+        return self.request.repeat() if self.request else None
+
+    def _not_admitted(self) -> Refusal | None:
+        need = self.operation.need
+        if self.call.standing:
+            code = admit(self.call.standing, need)
+        else:
+            member = active_member(self.call.actor)
+            code = admit_member(member.role, member.open_products, need)
+        return not_admitted(code, need) if code else None
+
+    def _count(self, refusal: Refusal | None) -> Answer | None:
+        standing = self.call.standing
+        if standing is None or self.counted:
+            return None
+        self.counted = True
+        shut_out = refusal is not None and refusal.code in SHUT_OUT
+        limited = rates.count_call(standing, self.call.now, self.operation.counts_daily and not shut_out)
+        self.over_rate = limited is not None
+        return Answer.refused(limited) if limited and not shut_out else None
+
+    def _valid_arguments(self) -> Arguments:
+        if isinstance(self.arguments, Refusal):
+            raise self.arguments
+        return self.arguments
+
+    def _require_prepared(self) -> None:
+        if isinstance(self.call.prepared, Refusal):
+            raise self.call.prepared
+
+    def _journal(self, answer: Answer) -> Answer:
+        actor, standing, action = self.call.actor, self.call.standing, answer.action
+        if standing:
+            if self.over_rate and not rates.is_first_of_flood(standing, self.call.now):
+                return answer
+            if standing.is_live:
+                standings.note_use(standing, self.call.now)
+        details: dict[str, Any] = {}
+        if isinstance(self.arguments, Arguments):
+            details["arguments"] = self.request.stored if self.request else self.arguments.stored()
+        if answer.refusal and answer.refusal.details:
+            details["refusal"] = answer.refusal.details
+        record(
+            Event.CALL,
+            actor,
+            action_id=action.id if action else None,
+            product=self.operation.product,
+            operation=self.operation.name,
+            outcome=answer.outcome,
+            data=_chained(answer),
+            details=details,
+        )
+        if action and not answer.repeat and standing is None and action.effect in SENSITIVE:
+            actions.add_click(actor, active_member(actor), action, Decision.DO)
+            action.save(update_fields=["click_id"])
+        return answer
+
+
+def _chained(answer: Answer) -> dict[str, Any]:
+    action = answer.action
+    if answer.dry_run:
+        return {"would": answer.result["would"]}
+    if action is None:
+        return {}
+    if answer.repeat:
+        return {"repeat": True, "state": action.current_state.value}
+    return {
+        "state": str(action.state),
+        "effect": action.effect,
+        "units": action.units,
+        "credits": action.credits,
+        "digest": action.digest,
+        "inputs": action.inputs,
+        "decider": action.decider,
+        "acceptances": action.acceptance_ids,
+    }
+
+
+def _caught(step: Callable[[], T]) -> T | Refusal:
+    try:
+        return step()
+    except Refusal as refusal:
+        return refusal
+
+
+def _answered(step: Callable[[], T]) -> T | Answer:
+    outcome = _caught(step)
+    return Answer.refused(outcome) if isinstance(outcome, Refusal) else outcome

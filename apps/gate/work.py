@@ -1,0 +1,59 @@
+"""Keeps an action true to its jobs, and holds those jobs when what stood behind them ends."""
+
+from django.db.models import Count, Q
+
+from apps.core.refusal import Code
+from apps.gate import actions, authority, caps
+from apps.gate.models import Action, State
+from apps.jobs import queue
+from apps.jobs.models import Job, JobState
+from apps.journal.events import Event
+from apps.tenancy.actor import Actor, rights_changed
+
+# The first of these that any of its jobs is in gives the action's state.
+PRECEDENCE = {
+    JobState.HELD: State.HELD,
+    JobState.QUEUED: State.QUEUED,
+    JobState.SENDING: State.QUEUED,
+    JobState.UNKNOWN: State.UNKNOWN,
+    JobState.DONE: State.DONE,
+    JobState.FAILED: State.FAILED,
+    JobState.CANCELLED: State.CANCELLED,
+}
+
+
+@queue.reason_to_hold.register
+def _reason_to_hold(job: Job) -> str:
+    return authority.reason_to_hold(Action.objects.get(pk=job.action_id))
+
+
+@queue.moved.register
+def _follow(actor: Actor, jobs: list[Job]) -> None:
+    job = jobs[0]
+    action = Action.objects.get(pk=job.action_id)
+    if job.state in (JobState.FAILED, JobState.CANCELLED):
+        caps.give_back(action, sum(each.units for each in jobs))
+    groups = list(Job.objects.filter(action_id=action.id).values_list("state", "code").annotate(Count("id")))
+    action.work = {}
+    for state, _code, count in groups:
+        shown = JobState.QUEUED.value if state == JobState.SENDING else state
+        action.work[shown] = action.work.get(shown, 0) + count
+    groups.sort(key=lambda group: list(PRECEDENCE).index(group[0]))
+    action.state = PRECEDENCE[JobState(groups[0][0])]
+    action.code = next((code for _state, code, _count in groups if code), "")
+    action.changed_at = job.changed_at
+    action.save(update_fields=["work", "state", "code", "changed_at"])
+    data = {"jobs": len(jobs), "code": str(job.code)} | ({"subject": job.subject_id} if len(jobs) == 1 else {})
+    actions.tell(Event.OUTCOME, actor, action, job.state, data, {"detail": job.detail} if job.detail else None)
+
+
+@rights_changed.register
+def _review(actor: Actor) -> None:
+    server = Actor(actor.company_id)
+    gone = Q(connection__revoked_at__isnull=False) | Q(member__removed_at__isnull=False)
+    for action in actions.waiting().filter(gone):
+        actions.end(server, action, State.CANCELLED, Code.UNAUTHENTICATED.value)
+    for action in Action.objects.filter(state=State.QUEUED):
+        if reason := authority.reason_to_hold(action):
+            queued = Job.objects.filter(action_id=action.id, state=JobState.QUEUED)
+            queue.move(server, queued, JobState.HELD, reason)

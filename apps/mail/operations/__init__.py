@@ -1,0 +1,3 @@
+from apps.mail.operations import messages, send
+
+__all__ = ["messages", "send"]

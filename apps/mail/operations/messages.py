@@ -1,0 +1,155 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F
+from django.utils.translation import gettext_lazy as _
+from pydantic import BaseModel
+
+from apps.core.paging import page
+from apps.core.refusal import Code, Refusal, not_found
+from apps.gate.arguments import Arguments, ChangeArguments, Id, ListArguments, Listing, Result
+from apps.gate.operation import Call, Change, Plan, Read, register
+from apps.grants.vocabulary import Effect
+from apps.jobs.models import UNSENT, Job, JobState
+from apps.jobs.outcomes import explain, sentence
+from apps.jobs.queue import move
+from apps.mail.models import Letter, Message
+from apps.mail.sending import internet_id
+from apps.tenancy.roles import Product
+from apps.tenancy.scoping import find
+
+explain(deleted=_("The message was deleted before it left."))
+
+
+class Summary(Result):
+    id: str
+    to: str
+    subject: str
+    state: JobState
+    """`done` once the mail server has accepted it."""
+    created_at: datetime
+
+
+class Detail(Summary):
+    from_address: str
+    text: str
+    labelled_as_ai: bool
+    internet_id: str
+    """Its Message-ID header."""
+    action_id: str
+    problem: str
+    """Why it is held, has failed or is being tried again."""
+    server_reply: str
+
+
+def _messages(**more: F) -> Any:
+    return Message.objects.values("id", "to", "created_at", subject=F("letter__subject"), state=F("job__state"), **more)
+
+
+class ListMessagesArguments(ListArguments):
+    state: JobState | None = None
+    """Only the messages in this state."""
+
+
+@register
+class ListMessages(Read[ListMessagesArguments]):
+    """List the company's outgoing mails, newest first, without their text. A mail that still waits for a click is not
+    here yet. Free."""
+
+    name = "mail_list_messages"
+    title = _("List messages")
+    product = Product.MAIL
+    route = "GET mail/messages"
+    arguments = ListMessagesArguments
+    result = Listing[Summary]
+
+    def read(self, call: Call, arguments: ListMessagesArguments) -> Listing[Summary]:
+        rows = _messages().filter(job__state=arguments.state) if arguments.state else _messages()
+        return Listing[Summary](**page(rows, arguments.cursor, arguments.limit)._asdict())
+
+
+class MessageArguments(Arguments):
+    message_id: Id
+    """An `id` from `mail_list_messages`, or one of the `message_ids` that `mail_send_message` returned."""
+
+
+@register
+class GetMessage(Read[MessageArguments]):
+    """Read one outgoing mail: its text, and whether it has left or why not. Free."""
+
+    name = "mail_get_message"
+    title = _("Read a message")
+    product = Product.MAIL
+    route = "GET mail/messages/{message_id}"
+    arguments = MessageArguments
+    result = Detail
+
+    def read(self, call: Call, arguments: MessageArguments) -> Detail:
+        rows = _messages(
+            from_address=F("letter__from_address"),
+            text=F("letter__text"),
+            mention=F("letter__ai_mention"),
+            action_id=F("job__action_id"),
+            code=F("job__code"),
+            server_reply=F("job__detail"),
+        )
+        for row in rows.filter(pk=arguments.message_id):
+            return Detail(
+                **row,
+                labelled_as_ai=bool(row["mention"]),
+                internet_id=internet_id(row["id"], row["from_address"]),
+                problem=sentence(row["code"]),
+            )
+        raise not_found()
+
+
+class DeleteArguments(MessageArguments, ChangeArguments):
+    pass
+
+
+class Deletion(BaseModel):
+    message_id: str
+    from_address: str
+    to: str
+    subject: str
+
+
+class Deleted(Result):
+    message_id: str
+    was_cancelled: bool
+    """True if it had not left, and now never will."""
+
+
+@register
+class DeleteMessage(Change[DeleteArguments, Deletion]):
+    """Delete one outgoing mail from Gardefou for good. One that has not left is cancelled; one that has left is not
+    called back. It counts as one deletion against the daily caps, and may wait for a person's click."""
+
+    name = "mail_delete_message"
+    title = _("Delete a message")
+    product = Product.MAIL
+    effect = Effect.DELETE
+    route = "DELETE mail/messages/{message_id}"
+    arguments = DeleteArguments
+    result = Deleted
+    card = "mail/cards/delete_message.html"
+
+    def plan(self, call: Call, arguments: DeleteArguments) -> Plan[Deletion]:
+        message = find(Message.objects.select_related("letter", "job"), arguments.message_id)
+        if message.job.state == JobState.SENDING:
+            raise Refusal(Code.CONFLICT, _("This mail is leaving right now. Try again in a minute."))
+        if message.job.state == JobState.UNKNOWN:
+            raise Refusal(Code.CONFLICT, _("Nobody knows yet whether this mail left. A person must check it first."))
+        letter = message.letter
+        return Plan(
+            Deletion(message_id=message.id, from_address=letter.from_address, to=message.to, subject=letter.subject)
+        )
+
+    def run(self, call: Call, payload: Deletion) -> Deleted:
+        message = Message.objects.get(pk=payload.message_id)
+        cancelled = move(
+            call.actor, Job.objects.filter(pk=message.job_id, state__in=UNSENT), JobState.CANCELLED, "deleted"
+        )
+        message.delete()
+        Letter.objects.filter(pk=message.letter_id, messages=None).delete()
+        return Deleted(message_id=payload.message_id, was_cancelled=bool(cancelled))

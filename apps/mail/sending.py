@@ -1,0 +1,53 @@
+"""A message's job: the mail as it leaves."""
+
+from email.message import EmailMessage
+from typing import NamedTuple
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from apps.jobs import kinds
+from apps.jobs.models import Job
+from apps.mail.models import Message
+from apps.mailboxes.delivery import deliver
+from apps.mailboxes.models import Mailbox
+from apps.mailboxes.wire import new_message
+
+# No standard header marks a mail that an AI wrote. This one is the closest to a convention.
+AI_MARK = ("AI-Disclosure", "mode=machine-generated")
+
+
+def ai_mention(language: str) -> str:
+    with translation.override(language):
+        return _("This message was written by an artificial intelligence.")
+
+
+def internet_id(message_id: str, from_address: str) -> str:
+    """The Message-ID header, from which a complaint leads back to the message."""
+    return f"<{message_id}@{from_address.partition('@')[2]}>"
+
+
+class Outgoing(NamedTuple):
+    mailbox: Mailbox
+    mail: EmailMessage
+    recipient: str
+
+
+@kinds.register
+class SendMail(kinds.Kind[Outgoing]):
+    name = "mail"
+
+    def check(self, job: Job) -> Outgoing:
+        message = Message.objects.select_related("letter").get(pk=job.subject_id)
+        letter = message.letter
+        # The sender is as it was approved, whatever the mailbox is called now.
+        mailbox = Mailbox(id=letter.mailbox_id, address=letter.from_address, name=letter.from_name)
+        text = f"{letter.text}\n\n{letter.ai_mention}" if letter.ai_mention else letter.text
+        mail = new_message(mailbox, message.to, letter.subject, text)
+        mail.replace_header("Message-ID", internet_id(message.id, letter.from_address))
+        if letter.ai_mention:
+            mail.add_header(*AI_MARK)
+        return Outgoing(mailbox, mail, message.to)
+
+    def act(self, work: Outgoing) -> None:
+        deliver(work.mailbox, work.mail, work.recipient)
