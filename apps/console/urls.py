@@ -1,4 +1,5 @@
-from django.urls import URLResolver
+from django.urls import URLResolver, include, path
 
 urlpatterns: list[URLResolver] = [
+    path("", include("apps.console.views.actions")),
 ]
