@@ -5,6 +5,7 @@ from config.health import healthz
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("apps.accounts.urls")),
     path("", include("apps.mailboxes.urls")),
+    path("", include("apps.mail.urls")),
     path("", include("apps.console.urls")),
     path("", include("apps.api.urls")),
     path("healthz", healthz, name="healthz"),

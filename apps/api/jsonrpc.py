@@ -45,7 +45,7 @@ def is_stateless(request: HttpRequest, message: Message) -> bool:
     if version is None and (header is None or header in HANDSHAKE_PROTOCOL_VERSIONS):
         return False
     if version is None and header not in MODERN_PROTOCOL_VERSIONS:
-        raise _unsupported(header)
+        raise _unsupported(str(header))
     if not isinstance(version, str) or not isinstance(meta.get(CLIENT_CAPABILITIES_META_KEY), dict):
         needed = f"{PROTOCOL_VERSION_META_KEY} and {CLIENT_CAPABILITIES_META_KEY}"
         raise RpcError(INVALID_PARAMS, f"params._meta must hold {needed}.")

@@ -76,8 +76,9 @@ def _take_parameter(body: dict[str, Any], name: str, is_in_path: bool) -> OpenAp
     # A URL cannot spell null: an optional parameter is left out instead.
     if "anyOf" in schema:
         schema = next(option for option in schema["anyOf"] if option.get("type") != "null")
-    place = OpenApiParameter.PATH if is_in_path else OpenApiParameter.QUERY
-    return OpenApiParameter(name, schema, place, required=is_required, description=description)
+    return OpenApiParameter(
+        name, schema, "path" if is_in_path else "query", required=is_required, description=description
+    )
 
 
 def _responses(operation: Operation[Any]) -> dict[Any, OpenApiResponse]:

@@ -24,6 +24,7 @@ from apps.tenancy.actor import Door
 PREFIX = "/api/v1/"
 PAGES = (f"{PREFIX}docs", f"{PREFIX}openapi.json")
 MAX_QUERY = 8192
+MAX_PARAMETERS = 100
 
 
 def serve(request: HttpRequest, operation: Operation[Any] | None, in_path: dict[str, str]) -> HttpResponse:
@@ -48,8 +49,10 @@ def _received(request: HttpRequest, operation: Operation[Any], in_path: dict[str
     try:
         body = doors.read_body(request, operation.max_bytes)
         arguments = doors.parse_json(body) if body else {}
-        if len(request.META.get("QUERY_STRING", "")) > MAX_QUERY:
-            raise doors.too_large(MAX_QUERY)
+        query = request.META.get("QUERY_STRING", "")
+        if len(query) > MAX_QUERY or query.count("&") >= MAX_PARAMETERS:
+            sentence = _("A query holds at most %(limit)s bytes and %(parameters)s parameters.")
+            raise Refusal(Code.TOO_LARGE, sentence, limit=MAX_QUERY, parameters=MAX_PARAMETERS)
         if isinstance(arguments, dict):
             for name, texts in (*request.GET.lists(), *((name, [text]) for name, text in in_path.items())):
                 for text in texts:
@@ -69,7 +72,8 @@ def _from_text(declared: type[Arguments], name: str, text: str) -> Any:
 
 @cache
 def _adapter(declared: type[Arguments], name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(declared.model_fields[name].annotation)
+    annotation: Any = declared.model_fields[name].annotation
+    return TypeAdapter(annotation)
 
 
 class _AlwaysJson(BaseContentNegotiation):
@@ -80,9 +84,9 @@ class _AlwaysJson(BaseContentNegotiation):
 class OperationView(APIView):
     """Credentials, rights and rates are the gate's, so DRF's own checks are all off in the settings."""
 
-    content_negotiation_class = _AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = _AlwaysJson
 
-    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         sentence = _("This address takes only %(allowed)s.")
         return _respond(Answer.refused(Refusal(Code.METHOD_NOT_ALLOWED, sentence, allowed=self.headers["Allow"])))
 

@@ -92,7 +92,8 @@ class Facts(NamedTuple):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Facts":
-        return cls(**record | {"policy": Rule(**record["policy"]), "connection": Rule(**record["connection"])})
+        rules: dict[str, Any] = {level: Rule(**record[level]) for level in ("policy", "connection")}
+        return cls(**record | rules)
 
 
 class Verdict(NamedTuple):

@@ -14,7 +14,7 @@ from apps.gate.answer import Answer, Status
 from apps.gate.arguments import Arguments, ChangeArguments, parse
 from apps.gate.decision import admit, admit_member
 from apps.gate.models import Decision
-from apps.gate.operation import OPERATIONS, Call, Change, Operation, Read
+from apps.gate.operation import Call, Change, Operation, Read
 from apps.gate.preparing import prepare
 from apps.gate.refusals import not_admitted
 from apps.gate.requesting import Request
@@ -43,14 +43,6 @@ def perform(actor: Actor, operation: Operation[Any], received: object, standing:
         standing = standings.of_connection(actor.company_id, actor.connection_id)
     with within(actor.company_id):
         return _Visit(Call(actor, timezone.now(), standing), operation, received).answer()
-
-
-def perform_on_screen(actor: Actor, declared: type[Operation[Any]], **arguments: Any) -> Answer:
-    """For pages, which show a refusal by catching it."""
-    answer = perform(actor, OPERATIONS[declared.name], arguments)
-    if answer.refusal:
-        raise answer.refusal
-    return answer
 
 
 class _Visit:

@@ -74,7 +74,7 @@ def warning_for(member: Member, wanted: Wanted) -> WarningText:
     return WarningText(
         changes=changes,
         products=[product for product in Product.values if product in named],
-        language=get_language(),
+        language=str(get_language()),
         title=_("You are about to widen what an AI may do in the name of %(company)s.") % {"company": member.company},
         sections=sections,
         statement=_("I have read this warning, and I accept these changes on behalf of %(company)s.")

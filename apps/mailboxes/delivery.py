@@ -12,7 +12,8 @@ from apps.mailboxes.wire import to_bytes
 def deliver(mailbox: Mailbox, message: EmailMessage, recipient: str) -> None:
     """Returns once the server accepted the mail, else raises Retry, Failed or Unknown. Never under the lock."""
     # Read again whole, so that a password never goes to a server that it was not typed for.
-    mailbox = Mailbox.objects.get(pk=mailbox.pk)
+    approved_sender, mailbox = mailbox.address, Mailbox.objects.get(pk=mailbox.pk)
+    mailbox.address = approved_sender
     if mailbox.removed_at:
         raise Failed(Fault.MAILBOX_REMOVED)
     raw = to_bytes(message)

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -40,10 +41,13 @@ class GetPendingAction(Read[ActionArguments]):
         cls.name = f"{product}_get_pending_action"
         cls.product = product
         cls.route = f"GET {product}/actions/{{action_id}}"
-        cls.need = Need(product, tuple(product_scopes(product)), despite_stop=True)
         cls.__doc__ = f"""Follow one of your {product.label} actions after `pending_human_confirmation` or `queued`.
             `pending`, `queued` and `held` may still change; `unknown` needs a person's check; every other state is
             final. A person may take hours, so do not poll in a loop. Free."""
+
+    @cached_property
+    def need(self) -> Need:
+        return Need(self.product, tuple(product_scopes(self.product)), despite_stop=True)
 
     def read(self, call: Call, arguments: ActionArguments) -> Progress:
         own = Action.objects.filter(connection_id=call.actor.connection_id, product=self.product)
