@@ -1,4 +1,4 @@
-"""A real SMTP server on loopback. Import the `smtp` and `smtp_servers` fixtures where they are needed."""
+"""A real SMTP server on loopback."""
 
 import asyncio
 import ssl

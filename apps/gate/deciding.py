@@ -9,13 +9,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code, Refusal
+from apps.core.slow import slow_work
 from apps.gate import actions
 from apps.gate.access import may_decide, visible_actions
 from apps.gate.arguments import parse
 from apps.gate.authority import lapse
 from apps.gate.models import Action, Decision, State
 from apps.gate.operation import Call, Plan
-from apps.gate.preparing import prepare
 from apps.grants import standing as standings
 from apps.jobs.models import UNSENT, Job, JobState
 from apps.jobs.outcomes import explain, sentence
@@ -147,8 +147,8 @@ def _prepare(actor: Actor, action_id: str) -> Any:
         if not (operation.prepares and ready and not lapse(action)):
             return Refusal(Code.CONFLICT, _("The settings changed during your click. Try again."))
     try:
-        with within(actor.company_id):
-            return prepare(operation, _replay(actor, action), parse(operation.arguments, action.arguments))
+        with within(actor.company_id), slow_work():
+            return operation.prepare(_replay(actor, action), parse(operation.arguments, action.arguments))
     except Refusal as refusal:
         return refusal
 

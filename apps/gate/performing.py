@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 from django.utils import timezone
 
 from apps.core.refusal import Code, Refusal
+from apps.core.slow import slow_work
 from apps.gate import actions, rates
 from apps.gate.answer import Answer, Status
 from apps.gate.arguments import Arguments, ChangeArguments, parse
 from apps.gate.decision import admit, admit_member
 from apps.gate.models import Decision
 from apps.gate.operation import Call, Change, Operation, Read
-from apps.gate.preparing import prepare
 from apps.gate.refusals import not_admitted
 from apps.gate.requesting import Request
 from apps.grants import standing as standings
@@ -65,7 +65,7 @@ class _Visit:
             with lock(company_id):
                 if early := _answered(self._screen):
                     return self._journal(early)
-            self.call.prepared = _caught(lambda: prepare(self.operation, self.call, self._valid_arguments()))
+            self.call.prepared = _caught(self._prepare)
         if isinstance(self.operation, Read):
             # A read takes the lock only to be counted and journaled; if it is one too many, its result is dropped.
             answer = _answered(self._read)
@@ -76,6 +76,10 @@ class _Visit:
                 return self._journal(self._count(answer.refusal) or answer)
         with lock(company_id):
             return self._journal(_answered(self._change))
+
+    def _prepare(self) -> Any:
+        with slow_work():
+            return self.operation.prepare(self.call, self._valid_arguments())
 
     def _read(self) -> Answer:
         assert isinstance(self.operation, Read)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core import network
 from apps.core.refusal import Code, Refusal
+from apps.core.slow import slow_work
 from apps.mailboxes.faults import SENTENCES, Fault
 from apps.mailboxes.models import MAX_CREDENTIAL_LENGTH, MAX_HOST_LENGTH, Security
 
@@ -46,7 +47,8 @@ def checked(server: Server) -> Server:
     if server.password and not server.username:
         raise invalid("username", _("Type the user name that goes with this password."))
     try:
-        network.resolve(server.host, allowed_networks_only=server.security == Security.NONE)
+        with slow_work():
+            network.resolve(server.host, allowed_networks_only=server.security == Security.NONE)
     except network.OutsideAllowedNetworks:
         raise invalid("security", SENTENCES[Fault.ENCRYPTION_REQUIRED]) from None
     except network.ForbiddenAddress:

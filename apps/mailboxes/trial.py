@@ -3,6 +3,7 @@
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from apps.core.slow import slow_work
 from apps.jobs.outcomes import Setback
 from apps.journal.events import Event
 from apps.journal.writing import lock, record
@@ -19,7 +20,7 @@ from apps.tenancy.scoping import find, within
 def try_mailbox(actor: Actor, mailbox_id: str) -> Mailbox:
     """Returns the mailbox with the result in its `test_code` and `test_detail`."""
     require_admin(actor)
-    with within(actor.company_id):
+    with within(actor.company_id), slow_work():
         mailbox = find(mailboxes(), mailbox_id)
         text = _("Gardefou can send mail from %(address)s. You have nothing to do.") % {"address": mailbox.address}
         message = new_message(mailbox, mailbox.address, _("Test mail from Gardefou"), text)

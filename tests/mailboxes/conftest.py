@@ -3,10 +3,6 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 
-from tests.smtp import smtp, smtp_servers
-
-__all__ = ["smtp", "smtp_servers"]
-
 HOSTS = {"public.test": "8.8.8.8", "other.test": "8.8.4.4", "office.test": "10.1.0.1", "private.test": "10.2.0.1"}
 
 

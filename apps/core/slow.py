@@ -1,24 +1,24 @@
-"""`prepare` may wait on an outside service, so only a few run at once in a process and other calls go on."""
+"""Work that waits on an outside service during a request. Only a few run at once, so that other calls go on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import BoundedSemaphore
-from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code, Refusal
-from apps.gate.arguments import Arguments
-from apps.gate.operation import Call, Operation
 
 AT_ONCE = 2
 
 _places = BoundedSemaphore(AT_ONCE)
 
 
-def prepare(operation: Operation[Any], call: Call, arguments: Arguments) -> Any:
+@contextmanager
+def slow_work() -> Iterator[None]:
     if not _places.acquire(blocking=False):
         sentence = _("The server is busy with slow work. Call again in %(retry_after)s seconds.")
         raise Refusal(Code.BUSY, sentence, retry_after=2)
     try:
-        return operation.prepare(call, arguments)
+        yield
     finally:
         _places.release()
