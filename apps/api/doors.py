@@ -20,6 +20,8 @@ from apps.grants import standing as standings
 from apps.grants.standing import Standing
 from apps.tenancy.actor import Actor, Door
 
+MEGABYTES_DRAINED = 32
+
 logger = logging.getLogger(__name__)
 
 
@@ -59,13 +61,14 @@ def too_large(limit: int) -> Refusal:
 
 
 def read_body(request: HttpRequest, limit: int) -> bytes:
-    declared = request.META.get("CONTENT_LENGTH", "")
-    if declared.isdecimal() and int(declared) > limit:
-        raise too_large(limit)
     # Django reads nothing of a body that comes in chunks.
-    chunked = "HTTP_TRANSFER_ENCODING" in request.META
-    body = (request.META["wsgi.input"] if chunked else request).read(limit + 1)
+    stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
+    body = stream.read(limit + 1)
     if len(body) > limit:
+        # Many clients listen only once they have sent everything: cut short, they see a broken pipe and no refusal.
+        for _chunk in range(MEGABYTES_DRAINED):
+            if not stream.read(1024 * 1024):
+                break
         raise too_large(limit)
     return body
 

@@ -18,7 +18,7 @@ def commands(address: Address, workers: int) -> dict[str, str]:
     celery = f"{python} celery --app config.celery --quiet"
     return {
         "web server": (
-            f"{python} granian config.wsgi:application --interface wsgi --no-ws --log-level error"
+            f"{python} granian config.wsgi:application --interface wsgi --http 1 --no-ws --log-level error"
             f" --host {shlex.quote(address.host)} --port {address.port} --workers {workers} --workers-kill-timeout 5"
             f" --blocking-threads {WEB_THREADS} --blocking-threads-idle-timeout 600"
         ),

@@ -97,7 +97,7 @@ def test_tool_arguments_must_be_an_object(ai, arguments):
 
 
 @pytest.mark.parametrize("path", [SEND, "/mcp"])
-def test_a_body_over_one_megabyte_is_refused_unread(ai, path):
+def test_a_body_over_one_megabyte_is_refused(ai, path):
     response = ai.http("POST", path, b"x" * (1024 * 1024 + 1))
     assert response.status_code == 413
     assert b"too_large" in response.content
