@@ -39,7 +39,7 @@ IN_ONE_PRODUCT: dict[str, list[Entry]] = {
     ]
 }
 IN_EVERY_PRODUCT = [
-    Entry(_("AI settings"), "sliders-horizontal", "policy", takes_product=True),
+    Entry(_("AI settings"), "sliders-horizontal", "policy", Right.READ_SETTINGS, takes_product=True),
     Entry(_("AI activity"), "history", "product-journal", takes_product=True),
 ]
 COMPANY = [

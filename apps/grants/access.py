@@ -3,7 +3,8 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.grants.models import Connection, GrantRequest, Level, Policy
+from apps.grants.models import Connection, GrantRequest, Level, Policy, Stop
+from apps.grants.vocabulary import scopes_open_to
 from apps.tenancy.models import Member
 from apps.tenancy.roles import Product, Right
 
@@ -21,7 +22,17 @@ def not_ended(prefix: str = "") -> Q:
 
 def open_requests() -> QuerySet[GrantRequest]:
     requests = GrantRequest.objects.filter(not_ended("connection__"), state=GrantRequest.State.OPEN)
-    return requests.select_related("connection__member__user")
+    return requests.select_related("connection__member__user", "connection__member__company")
+
+
+def scopes_in_force(connection: Connection) -> list[str]:
+    """Those it holds that its member's role and products still allow."""
+    allowed = scopes_open_to(connection.member.role, connection.member.open_products)
+    return [scope for scope in connection.scopes if scope in allowed]
+
+
+def stopped_targets() -> set[str]:
+    return set(Stop.objects.values_list("target", flat=True))
 
 
 def may_tighten(member: Member, level: Level) -> bool:

@@ -8,6 +8,7 @@ from apps.core.refusal import Code, Refusal
 from apps.grants.access import may_tighten, open_requests
 from apps.grants.changes import Change, Wanted, as_wanted, compare, levels_of
 from apps.grants.models import Connection, GrantRequest, Policy
+from apps.grants.vocabulary import FIRST_CAPS, SENSITIVE, Mode, Settings, mode_of, scope_of
 from apps.journal.acting import acting
 from apps.journal.events import Event
 from apps.journal.writing import record
@@ -37,7 +38,7 @@ def allowed_changes(actor: Actor, member: Member, wanted: Wanted) -> list[Change
     for change in changes:
         if not may_tighten(member, change.level):
             raise forbidden()
-        if change.loosens and not member.may(Right.LOOSEN) and not _may_ask(member, change):
+        if change.loosens and not member.may(Right.LOOSEN) and not may_ask(member, change.level):
             raise Refusal(Code.FORBIDDEN, _("Only an Admin can loosen this setting or raise this cap."))
     return changes
 
@@ -92,8 +93,22 @@ def save_as(member: Member, level: Policy | Connection) -> None:
     level.save()
 
 
-def _may_ask(member: Member, change: Change) -> bool:
-    return isinstance(change.level, Connection) and change.level.member_id == member.id and member.may(Right.WORK)
+def may_ask(member: Member, level: Policy | Connection) -> bool:
+    return isinstance(level, Connection) and level.member_id == member.id and member.may(Right.WORK)
+
+
+def policies_in_the_way(owner: Member, current: Settings, wanted: Settings, policies: dict[str, Policy]) -> Wanted:
+    """What the products must also say for a connection to run alone where it is set to, once it has `wanted`."""
+    after = current | wanted
+    needed: Wanted = {}
+    for product in owner.open_products:
+        for effect in FIRST_CAPS[product]:
+            mode = mode_of(effect)
+            # `write` starts alone, so that says nothing of what anyone chose.
+            chosen = after[mode] == Mode.ALONE and (effect in SENSITIVE or mode in wanted)
+            if chosen and after.get(scope_of(product, effect)) and policies[product].settings[mode] != Mode.ALONE:
+                needed.setdefault(product, {})[mode] = Mode.ALONE.value
+    return needed
 
 
 def _tighten(actor: Actor, member: Member, changes: list[Change]) -> None:

@@ -22,16 +22,23 @@ from apps.tenancy.scoping import find
 
 
 def create_connection(
-    actor: Actor, name: str, wanted: Settings, expires_at: datetime | None = None
+    actor: Actor, name: str, wanted: Settings, expires_at: datetime | None = None, connection_id: str = ""
 ) -> tuple[Connection, Changed]:
-    """It works at once with its plain scopes. Whatever else is `wanted` goes the way of any other change."""
+    """It works at once with its plain scopes. Whatever else is `wanted` goes the way of any other change.
+
+    A `connection_id` drawn beforehand makes a second try a conflict instead of a second connection.
+    """
     if expires_at and expires_at <= timezone.now():
         raise Refusal(Code.INVALID_ARGUMENTS, _("Choose an expiry date in the future."))
     with acting(actor) as member:
+        if Connection.objects.filter(id=connection_id).exists():
+            sentence = _("This connection is already created. If you did not copy its key, replace the key.")
+            raise Refusal(Code.CONFLICT, sentence)
         _refuse_if_stopped_by_another(member)
         plain = set(scopes_open_to(member.role, member.open_products)) - SENSITIVE_SCOPES
         settings = first_settings(FIRST_CONNECTION_CAPS) | {scope: True for scope in plain if wanted.get(scope) is True}
         connection = Connection(member=member, name=one_line(name, 80), settings=settings, expires_at=expires_at)
+        connection.id = connection_id or connection.id
         save_as(member, connection)
         record(
             Event.CONNECTION_CREATED,
@@ -46,10 +53,10 @@ def create_connection(
 
 
 def create_with_key(
-    actor: Actor, name: str, wanted: Settings, expires_at: datetime | None = None
+    actor: Actor, name: str, wanted: Settings, expires_at: datetime | None = None, connection_id: str = ""
 ) -> tuple[Connection, Changed, str]:
     with acting(actor) as member:
-        connection, changed = create_connection(actor, name, wanted, expires_at)
+        connection, changed = create_connection(actor, name, wanted, expires_at, connection_id)
         return connection, changed, _issue_key(actor, member, connection, Event.KEY_ISSUED)
 
 
@@ -58,12 +65,18 @@ def may_rotate(member: Member, connection: Connection) -> bool:
     return connection.member_id == member.id and bool(connection.key_id) and not connection.has_ended
 
 
-def rotate_key(actor: Actor, connection_id: str) -> str:
-    """The old key stops working at once. The connection keeps its stop, its counters and its actions."""
+def rotate_key(actor: Actor, connection_id: str, replacing: str | None = None) -> str:
+    """The old key stops working at once. The connection keeps its stop, its counters and its actions.
+
+    `replacing` is the id of the key that the person saw: a second try then leaves the new key alone.
+    """
     with acting(actor) as member:
         connection = find(visible_connections(member), connection_id)
         if not may_rotate(member, connection):
             raise Refusal(Code.FORBIDDEN, _("Only its own member can replace the key of a working connection."))
+        if replacing not in (None, connection.key_id):
+            sentence = _("This key was already replaced. If you did not copy the new one, replace it again.")
+            raise Refusal(Code.CONFLICT, sentence)
         return _issue_key(actor, member, connection, Event.KEY_ROTATED)
 
 

@@ -13,7 +13,7 @@ from apps.core.refusal import Code, Refusal
 from apps.grants import wording
 from apps.grants.access import not_ended
 from apps.grants.changes import Change, Wanted, compare, levels_of
-from apps.grants.models import Connection, Policy
+from apps.grants.models import Acceptance, Connection, Policy
 from apps.grants.vocabulary import FIRST_CAPS, PLAIN_SCRIPT, Mode, cap_of, mode_of, scope_of
 from apps.tenancy.actor import require
 from apps.tenancy.models import Member
@@ -57,7 +57,7 @@ class WarningText:
 
 def warning_for(member: Member, wanted: Wanted) -> WarningText:
     require(member, Right.LOOSEN)
-    changes = [c for c in compare(member, wanted) if c.loosens or (c.renews and not c.tightens)]
+    changes = [c for c in compare(member, wanted) if c.loosens or _awaits_renewal(c)]
     if not changes:
         raise Refusal(Code.CONFLICT, gettext_lazy("These settings are already in force. There is nothing to accept."))
     sections = [
@@ -80,6 +80,14 @@ def warning_for(member: Member, wanted: Wanted) -> WarningText:
         statement=_("I have read this warning, and I accept these changes on behalf of %(company)s.")
         % {"company": member.company},
     )
+
+
+def _awaits_renewal(change: Change) -> bool:
+    if not change.renews or change.tightens:
+        return False
+    behind = Acceptance.objects.filter(id=change.level.acceptances.get(change.name)).first()
+    accepted = [(each["target"], each["name"], each["after"]) for each in behind.changes] if behind else []
+    return (change.target, change.name, change.after) not in accepted
 
 
 def _heading(level: Policy | Connection) -> str:
