@@ -33,7 +33,7 @@ from apps.tenancy.roles import Product, Right
 
 LONGEST_LIFE = timedelta(days=3653)
 SCOPE_HELP = {
-    TIGHTEN: _("It can lower a cap or stop itself when you ask. It can never loosen anything."),
+    TIGHTEN: _("It can tighten settings or stop AIs, as far as its member may. It can never loosen anything."),
     EVIDENCE: _("It can read the acceptances and the journal."),
 }
 

@@ -22,7 +22,7 @@ from apps.grants.access import may_tighten, open_requests, scopes_in_force, stop
 from apps.grants.changing import change_settings, decline_request, policies_in_the_way
 from apps.grants.connections import create_with_key, may_rotate, revoke_connection, rotate_key
 from apps.grants.models import Connection, GrantRequest, Policy, Stop
-from apps.grants.vocabulary import FIRST_CONNECTION_CAPS, SENSITIVE_SCOPES, Mode, Settings
+from apps.grants.vocabulary import FIRST_CONNECTION_CAPS, Effect, Mode, Settings
 from apps.tenancy.actor import MemberRequest, forbidden
 from apps.tenancy.roles import Product, Right
 from apps.tenancy.scoping import find
@@ -34,7 +34,7 @@ def connection_list(request: MemberRequest) -> HttpResponse:
     asked = open_requests().order_by("id") if request.member.may(Right.LOOSEN) else []
     context = {
         "page": shown,
-        "rows": [(each, _scope_badges(each), _is_stopped(each, stops)) for each in shown.items],
+        "rows": [(each, _scopes_by_product(each), _is_stopped(each, stops)) for each in shown.items],
         "requests": [_request(each, policies, request.path) for each in asked],
         "is_admin": request.member.may(Right.LOOSEN),
     }
@@ -141,8 +141,15 @@ def _is_stopped(shown: Connection, stops: set[str]) -> bool:
     return not stops.isdisjoint((Stop.COMPANY, shown.id))
 
 
-def _scope_badges(shown: Connection) -> list[tuple[str, bool]]:
-    return [(wording.scope_label(scope), scope in SENSITIVE_SCOPES) for scope in scopes_in_force(shown)]
+def _scopes_by_product(shown: Connection) -> list[tuple[str, list[str]]]:
+    groups: dict[str, list[str]] = {}
+    for scope in scopes_in_force(shown):
+        product, _colon, effect = scope.partition(":")
+        if product in Product.values:
+            groups.setdefault(str(Product(product).label), []).append(str(Effect(effect).label))
+        else:
+            groups.setdefault("", []).append(wording.scope_label(scope))
+    return list(groups.items())
 
 
 def _lines(shown: Connection, wanted: Settings) -> list[str]:
@@ -168,7 +175,7 @@ def _abilities(
     used = used_today(request, [shown.id, *policies])
     for scope in scopes_in_force(shown):
         product, _colon, effect = scope.partition(":")
-        ability: dict[str, Any] = {"label": wording.scope_label(scope), "acceptance": shown.acceptances.get(scope)}
+        ability: dict[str, Any] = {"label": wording.scope_label(scope)}
         ability["is_stopped"] = product in policies and (product in stops or _is_stopped(shown, stops))
         if effect in FIRST_CONNECTION_CAPS:
             rules = {product: policies[product].rule(effect), shown.id: shown.rule(effect)}

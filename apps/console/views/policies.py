@@ -1,5 +1,4 @@
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 from typing import Any
 
 from django.http import HttpResponse
@@ -69,7 +68,7 @@ def history_of(request: MemberRequest, level: Policy | Connection) -> Page[dict[
             "lines": list(_differences(before, version)) if before else [_("Created.")],
             "acceptances": set(version.acceptances.values()) - set(before.acceptances.values() if before else ()),
         }
-        for version, before in zip_longest(items, items[1:], fillvalue=earlier)
+        for version, before in zip(items, [*items[1:], earlier], strict=False)
     ]
     return Page(rows, cursor)
 
