@@ -1,12 +1,13 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Event(models.TextChoices):
     CALL = "call", _("Call")
     CLICK = "click", _("Decision")
     OUTCOME = "outcome", _("Outcome")
-    STOPPED = "stopped", _("Stopped")
+    STOPPED = "stopped", pgettext_lazy("event", "Stopped")
     RESUMED = "resumed", _("Resumed")
     TIGHTENED = "tightened", _("Settings tightened")
     WARNING_ACCEPTED = "warning_accepted", _("Warning accepted")
