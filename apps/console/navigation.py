@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.tenancy.models import Member
@@ -76,8 +76,5 @@ def _sections(member: Member, path: str) -> list[dict[str, Any]]:
 def _links(member: Member, entries: list[Entry], product: str = "") -> Iterator[dict[str, Any]]:
     for entry in entries:
         if entry.right is None or member.may(entry.right):
-            try:
-                url = reverse(entry.url_name, args=[product] if entry.takes_product else [])
-            except NoReverseMatch:
-                continue
+            url = reverse(entry.url_name, args=[product] if entry.takes_product else [])
             yield {"entry": entry, "url": url}

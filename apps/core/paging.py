@@ -19,14 +19,18 @@ class Page(NamedTuple, Generic[Row]):
     next_cursor: str | None
 
 
-def page(rows: "models.QuerySet[Any, Row]", cursor: str | None, limit: int = 50, by: str = "id") -> Page[Row]:
-    """`by` is a unique column, an id or a number. Rows from `.values()` must include it."""
+def after(rows: "models.QuerySet[Any, Row]", cursor: str | None, by: str) -> "models.QuerySet[Any, Row]":
     if cursor:
         shape = _NUMBER if isinstance(rows.model._meta.get_field(by), models.IntegerField) else _ID
         if not shape.fullmatch(cursor):
             raise Refusal(Code.INVALID_ARGUMENTS, _("This cursor is not valid. Start again from the first page."))
         rows = rows.filter(**{f"{by}__lt": cursor})
-    items = list(rows.order_by(f"-{by}")[: limit + 1])
+    return rows
+
+
+def page(rows: "models.QuerySet[Any, Row]", cursor: str | None, limit: int = 50, by: str = "id") -> Page[Row]:
+    """`by` is a unique column, an id or a number. Rows from `.values()` must include it."""
+    items = list(after(rows, cursor, by).order_by(f"-{by}")[: limit + 1])
     if len(items) <= limit:
         return Page(items, None)
     last = items[limit - 1]

@@ -13,14 +13,29 @@ def visible_actions(member: Member) -> QuerySet[Action]:
     return Action.objects.all() if member.may(Right.SEE_ALL_ACTIONS) else Action.objects.filter(member=member)
 
 
+def decidable_actions(member: Member) -> QuerySet[Action]:
+    """Those of which `may_decide` holds."""
+    actions = Action.objects.filter(product__in=member.open_products)
+    if member.may(Right.DECIDE_ALL_ACTIONS):
+        return actions
+    return actions.filter(member=member) if member.may(Right.DECIDE_OWN_ACTIONS) else actions.none()
+
+
 def may_decide(member: Member, action: Action) -> bool:
     own = member.may(Right.DECIDE_OWN_ACTIONS) and action.member_id == member.id
     return (own or member.may(Right.DECIDE_ALL_ACTIONS)) and action.product in member.open_products
 
 
+def followed_connections(member: Member) -> QuerySet[Connection]:
+    """Those whose whole journal the member may read."""
+    return Connection.objects.all() if member.may(Right.SEE_ALL_ACTIONS) else Connection.objects.filter(member=member)
+
+
 def visible_entries(member: Member) -> QuerySet[Entry]:
-    """Their own means what they and their connections did, and what befell those connections."""
+    """Their own means what they and their connections did, and what befell those connections.
+
+    No index serves that in order: list them with `apps.gate.reading.journal_page`.
+    """
     if member.may(Right.SEE_ALL_ACTIONS):
         return Entry.objects.all()
-    connections = Connection.objects.filter(member=member).values("id")
-    return Entry.objects.filter(Q(member=member) | Q(connection_id__in=connections))
+    return Entry.objects.filter(Q(member=member) | Q(connection_id__in=followed_connections(member).values("id")))

@@ -7,7 +7,10 @@ from django.utils.functional import cached_property
 from apps.core.ids import ID_LENGTH
 from apps.journal.chain import GENESIS
 from apps.journal.events import Event
+from apps.journal.kinds import Kind
 from apps.tenancy.models import Company, CompanyOwned, Member
+
+_HAS_KIND = models.Q(kind__isnull=False)
 
 
 class Head(CompanyOwned):
@@ -35,6 +38,8 @@ class Entry(CompanyOwned):
     product = models.CharField(max_length=8)
     operation = models.CharField(max_length=64)
     outcome = models.CharField(max_length=32)
+    # Follows from the chained columns, and is stored only to be indexed.
+    kind = models.CharField(max_length=8, choices=Kind, null=True)  # noqa: DJ001
     # Text, because a JSON column would not give back the bytes that were hashed.
     data = models.TextField()
     details_digest = models.CharField(max_length=64)
@@ -44,10 +49,19 @@ class Entry(CompanyOwned):
     details = models.TextField()
 
     class Meta:
+        # The columns after `seq` let a page that combines filters skip entries without reading them.
         indexes = [
-            models.Index(fields=["company", "member", "seq"], name="entry_by_member"),
-            models.Index(fields=["company", "connection_id", "seq"], name="entry_by_connection"),
-            models.Index(fields=["company", "product", "seq"], name="entry_by_product"),
+            models.Index(fields=["company", "member", "seq", "product"], name="entry_by_member"),
+            models.Index(fields=["company", "connection_id", "seq", "product"], name="entry_by_connection"),
+            models.Index(fields=["company", "product", "seq", "kind"], name="entry_by_product"),
+            *(
+                models.Index(fields=["company", *whose, "kind", "seq", "product"], name=name, condition=_HAS_KIND)
+                for name, whose in [
+                    ("entry_by_kind", []),
+                    ("entry_by_member_kind", ["member"]),
+                    ("entry_by_connection_kind", ["connection_id"]),
+                ]
+            ),
             models.Index(
                 fields=["company", "action_id", "seq"],
                 name="entry_by_action",

@@ -14,13 +14,14 @@ from apps.core import sql
 from apps.core.canonical import canonical
 from apps.journal.chain import Link, details_digest
 from apps.journal.events import Event
+from apps.journal.kinds import kind_of
 from apps.tenancy.actor import Actor
 from apps.tenancy.scoping import within
 
 _READ_HEAD = "SELECT seq, hash FROM journal_head WHERE company_id = %s"
 _ADD_HEAD = "INSERT INTO journal_head (company_id) VALUES (%s) ON CONFLICT DO NOTHING"
 _MOVE_HEAD = "UPDATE journal_head SET seq = %s, hash = %s WHERE company_id = %s AND hash = %s"
-_COLUMNS = (*Link._fields, "hash", "salt", "details")
+_COLUMNS = (*Link._fields, "hash", "salt", "details", "kind")
 _ADD_ENTRY = f"INSERT INTO journal_entry ({', '.join(_COLUMNS)}) VALUES ({', '.join(['%s'] * len(_COLUMNS))})"
 
 
@@ -103,7 +104,8 @@ def record(
         details_digest(salt, personal),
     )
     link_hash = link.hash(head.hash)
-    sql.execute(_ADD_ENTRY, [*link[:2], sql.to_database(link.at), *link[3:], link_hash, salt, personal])
+    kind = kind_of(link)
+    sql.execute(_ADD_ENTRY, [*link[:2], sql.to_database(link.at), *link[3:], link_hash, salt, personal, kind])
     if not sql.execute(_MOVE_HEAD, [link.seq, link_hash, head.company_id, head.hash]):
         raise RuntimeError("The journal's head moved under its lock. Open savepoints with lock(), not atomic().")
     head.seq, head.hash = link.seq, link_hash

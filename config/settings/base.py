@@ -71,6 +71,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "apps.console.navigation.navigation",
+                "apps.console.alerts.alerts",
             ],
         },
     }
