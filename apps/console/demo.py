@@ -41,7 +41,7 @@ def create_sample(smtp_url: str | None = None, send_cap: int | None = None) -> d
     for role, user in users.items():
         user.set_password(passwords[role])
     with transaction.atomic():
-        company = create_company("Sample company", is_sample=True)
+        company = create_company("Gardefou demo", is_sample=True)
         actors, credentials = {}, {}
         for role, user in users.items():
             user.save()
