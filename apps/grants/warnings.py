@@ -109,7 +109,7 @@ def _consequences(member: Member, changes: list[Change]) -> Iterator[tuple[str, 
             values = {"scope": wording.scope_label(scope)}
             policy_touched = any((product, name) in touched for name in names)
             if policy_touched:
-                sentence = _("%(scope)s, all connections together, at most: %(allowed)s.")
+                sentence = _("%(scope)s, limit for all connections together: %(allowed)s.")
                 yield product, sentence % (values | {"allowed": wording.describe_rules(effect, rule)})
             for connection in connections:
                 own = connection.rule(effect)

@@ -1,5 +1,6 @@
 """Settings in plain sentences, in the active language. Warnings quote these: raise their version when one changes."""
 
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -18,7 +19,7 @@ def amount(effect: str, count: int) -> str:
         phrase = ngettext("%(count)s post", "%(count)s posts", count)
     else:
         phrase = ngettext("%(count)s record", "%(count)s records", count)
-    return phrase % {"count": count}
+    return phrase % {"count": number_format(count, force_grouping=True)}
 
 
 def scope_label(scope: str) -> str:
