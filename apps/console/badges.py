@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.progress import is_partly_done
 from apps.core.refusal import Code
 from apps.gate.answer import Status
-from apps.gate.models import Decision, State
+from apps.gate.models import Action, Decision, State
 from apps.jobs.models import JobState
 from apps.journal.events import Event
 from apps.journal.kinds import Kind
@@ -69,6 +70,10 @@ _REFUSALS: dict[str, "StrOrPromise"] = {
 def state_badge(state: str) -> Badge:
     """Of an action or a job."""
     return Badge(_STATE_LABELS[state], _STATE_TONES.get(state, ""))
+
+
+def action_badge(action: Action) -> Badge:
+    return Badge(_("Done in part"), "warning") if is_partly_done(action) else state_badge(action.current_state)
 
 
 def outcome_badge(entry: Entry) -> Badge | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from apps.console import sentences
-from apps.console.badges import Badge, outcome_badge
+from apps.console.badges import Badge, action_badge, outcome_badge
 from apps.console.stops import target_in_a_sentence
 from apps.gate.access import visible_actions
 from apps.gate.models import Action
@@ -28,16 +28,24 @@ class Line:
     action: Action | None
 
     @property
-    def has_moved_on(self) -> bool:
-        """Whether the badge alone would mislead about where the action is now."""
-        return self.action is not None and self.action.current_state != self.entry.outcome
+    def now(self) -> Badge | None:
+        """Where the action is now, unless the entry's own badge says so already."""
+        present = action_badge(self.action) if self.action else None
+        return None if present == self.badge else present
+
+    @property
+    def share(self) -> dict[str, int] | None:
+        """For an outcome that befell only part of a batch."""
+        count, total = self.entry.facts.get("jobs", 0), sum(self.action.work.values()) if self.action else 0
+        return {"count": count, "total": total} if 0 < count < total else None
 
 
 def lines(member: Member, entries: list[Entry]) -> list[Line]:
     """Load the entries with their member's user."""
     connections = Connection.objects.filter(id__in={entry.connection_id for entry in entries})
     names = dict(connections.values_list("id", "name"))
-    actions = visible_actions(member).only("state", "expires_at").in_bulk({e.action_id for e in entries if e.action_id})
+    action_ids = {entry.action_id for entry in entries if entry.action_id}
+    actions = visible_actions(member).only("state", "expires_at", "work").in_bulk(action_ids)
     return [_line(entry, names.get(entry.connection_id or "", ""), actions.get(entry.action_id)) for entry in entries]
 
 

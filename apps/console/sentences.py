@@ -66,6 +66,8 @@ def headline(entry: Entry, names: dict[str, Any]) -> str:
 def notes(entry: Entry) -> list[str]:
     facts = entry.facts
     said = [describe_change(each["name"], each["before"], each["after"]) for each in facts.get("changes", [])]
+    if entry.event == Event.GRANT_REQUESTED:
+        said.insert(0, gettext("Only if an Admin accepts:"))
     if facts.get("repeat"):
         said.append(gettext("A repeat of an earlier request. Nothing new was done."))
     if "would" in facts:

@@ -15,9 +15,9 @@ def pending_for(member: Member) -> QuerySet[Action]:
 
 def stuck_for(member: Member) -> QuerySet[Action]:
     """Held work, and work whose outcome is unknown."""
-    # As a subquery, or SQLite walks through all of the member's actions to find these few.
+    # Said twice, or SQLite walks through all of the member's or the company's actions to find these few.
     stuck = Action.objects.filter(state__in=[State.HELD, State.UNKNOWN], product__in=Product.values)
-    return _concerning(member).filter(id__in=stuck.values("id"))
+    return (_concerning(member) & stuck).filter(id__in=stuck.values("id"))
 
 
 def _concerning(member: Member) -> QuerySet[Action]:

@@ -13,7 +13,7 @@ _REFUSALS = frozenset(Code)
 class Kind(models.TextChoices):
     CHANGES = "changes", _("Changes")
     REFUSALS = "refusals", _("Refusals")
-    RIGHTS = "rights", _("Rights and settings")
+    RIGHTS = "rights", _("Rights")
 
 
 def kind_of(link: Link) -> str | None:

@@ -9,6 +9,7 @@ from apps.gate import reading
 from apps.gate.access import visible_entries
 from apps.gate.answer import Status
 from apps.gate.models import Decision, State
+from apps.gate.stopping import stop
 from apps.jobs.models import JobState
 from apps.journal.events import Event
 from apps.journal.kinds import Kind
@@ -16,7 +17,7 @@ from apps.journal.models import Entry
 from apps.journal.writing import lock, record
 from apps.tenancy.roles import Role
 from tests.cast import actor, connect, let_alone, run_jobs
-from tests.console.daily import click, queries, see
+from tests.console.daily import click, end_job, first_job, queries, see
 
 OUTCOMES = {
     Event.CALL: {*Status, "dry_run", *Code} - {Status.REFUSED},
@@ -69,6 +70,27 @@ def test_a_call_shows_what_became_of_its_action(acme, ai):
     listed = see(acme.developer, "journal").text
     for told in ("Assistant asked for “Send a mail”", "Sent for approval", "Now: Rejected", "Too early", asked):
         assert told in listed
+
+
+def test_the_outcome_of_part_of_a_batch_says_how_much(acme, ai):
+    asked = ai.send(to=["ann@example.com", "bob@example.com"])["action_id"]
+    click(acme.admin, asked, "approve")
+    end_job(first_job(asked), JobState.FAILED)
+    run_jobs()
+    listed = see(acme.developer, "journal").text
+    for told in ("Failed: 1 of 2", "Done: 1 of 2", "Now: Done in part"):
+        assert told in listed
+
+
+def test_a_name_stays_text_on_every_page(acme, ai):
+    odd = connect(acme, name='<u>"{{ 1 }}%s')
+    waiting, held = odd.send()["action_id"], odd.send(subject="<u>")["action_id"]
+    click(acme.admin, held, "approve")
+    stop(actor(acme.admin), odd.id)
+    pages = [["home"], ["approvals"], ["held-work"], ["journal"], ["stop"], ["resume"], ["action", waiting]]
+    for where in [*pages, ["journal-entry", Entry.objects.latest("seq").seq]]:
+        page = see(acme.admin, *where, target=odd.id).text
+        assert ("&lt;u&gt;&quot;{{ 1 }}%s" in page, "<u>" in page) == (True, False)
 
 
 def test_a_change_of_settings_is_spelt_out(acme, ai):

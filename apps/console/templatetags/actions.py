@@ -4,11 +4,12 @@ from typing import Any
 from django import template
 from django.utils.text import Truncator
 
-from apps.console.badges import state_badge
+from apps.console.badges import action_badge, state_badge
 from apps.gate.models import Action
 from apps.gate.operation import OPERATIONS
 
 register = template.Library()
+register.filter(action_badge)
 register.filter(state_badge)
 
 GIST_ARGUMENTS = 2

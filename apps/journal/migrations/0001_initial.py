@@ -37,7 +37,7 @@ class Migration(migrations.Migration):
                 ('product', models.CharField(max_length=8)),
                 ('operation', models.CharField(max_length=64)),
                 ('outcome', models.CharField(max_length=32)),
-                ('kind', models.CharField(choices=[('changes', 'Changes'), ('refusals', 'Refusals'), ('rights', 'Rights and settings')], max_length=8, null=True)),
+                ('kind', models.CharField(choices=[('changes', 'Changes'), ('refusals', 'Refusals'), ('rights', 'Rights')], max_length=8, null=True)),
                 ('data', models.TextField()),
                 ('details_digest', models.CharField(max_length=64)),
                 ('hash', models.CharField(max_length=64)),
