@@ -26,7 +26,7 @@ def charge(action: Action, facts: Facts, day: date) -> None:
     period = day.toordinal()
     caps = (facts.policy.cap, facts.connection.cap)
     asks = [Ask(name, period, period, action.units, cap) for name, cap in zip(_names(action), caps, strict=True)]
-    if not take(action.company_id, *asks):
+    if action.units and not take(action.company_id, *asks):
         raise RuntimeError("A cap was about to be passed, against the decision.")
     action.charged_on = day
 

@@ -9,7 +9,7 @@ from apps.core import sql
 
 
 class Ask(NamedTuple):
-    """`amount` more in `period`, as long as the periods from `since` on stay within `limit`."""
+    """`amount` more in `period`, as long as the periods from `since` to it stay within `limit`."""
 
     name: str
     period: int
@@ -33,7 +33,7 @@ def _take(count: int) -> str:
         WHERE NOT EXISTS (
             SELECT 1 FROM asked a WHERE a.allowed < a.amount + (
                 SELECT COALESCE(SUM(c.used), 0) FROM gate_counter c
-                WHERE c.company_id = %s AND c.name = a.name AND c.period >= a.since
+                WHERE c.company_id = %s AND c.name = a.name AND c.period BETWEEN a.since AND a.period
             )
         )
         ON CONFLICT (company_id, name, period) DO UPDATE SET used = gate_counter.used + excluded.used
