@@ -53,7 +53,7 @@ def _review(actor: Actor) -> None:
     gone = Q(connection__revoked_at__isnull=False) | Q(member__removed_at__isnull=False)
     for action in actions.waiting().filter(gone):
         actions.end(server, action, State.CANCELLED, Code.UNAUTHENTICATED.value)
-    for action in Action.objects.filter(state=State.QUEUED):
+    for action in Action.objects.filter(pk__in=Job.objects.filter(state=JobState.QUEUED).values("action_id")):
         if reason := authority.reason_to_hold(action):
             queued = Job.objects.filter(action_id=action.id, state=JobState.QUEUED)
             queue.move(server, queued, JobState.HELD, reason)
