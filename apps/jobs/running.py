@@ -85,6 +85,9 @@ def _record(job: Job, setback: Setback | None) -> None:
         return
     doubtful = isinstance(setback, Unknown)
     may_retry = KINDS[job.kind].deduplicates if doubtful else isinstance(setback, Retry)
+    if may_retry and doubtful:
+        # This attempt may have worked, so no later failure or cancellation proves that nothing happened.
+        attempt.update(units=0)
     if may_retry and job.attempts <= len(RETRY_DELAYS):
         due_at = timezone.now() + RETRY_DELAYS[job.attempts - 1]
         move(server, attempt, JobState.QUEUED, setback.code, setback.detail, due_at)
