@@ -1,0 +1,4 @@
+from tests.gate.support import clock
+from tests.gate.trial import declare
+
+__all__ = ["clock", "declare"]

@@ -1,0 +1,3 @@
+from tests.gate.support import clock
+
+__all__ = ["clock"]
