@@ -27,7 +27,7 @@ from apps.mailboxes.managing import add_from_url, add_sandbox
 from apps.tenancy.actor import Actor, Door
 from apps.tenancy.models import Member, User
 from apps.tenancy.roles import Product, Role
-from apps.tenancy.scoping import across_companies, within
+from apps.tenancy.scoping import across_companies
 
 FIRST_MAIL = {"to": ["client@example.com"], "subject": "Your order has shipped", "text": "It arrives on Tuesday."}
 
@@ -68,18 +68,19 @@ def _connect(admin: Actor, developer: Actor, send_cap: int | None) -> str:
     return key
 
 
-def latest_sample_admin() -> Member | None:
+def sample_admin(company_id: str = "") -> Member | None:
+    """That sample company's first Admin, or the latest sample's."""
     with across_companies():
-        return current_members().filter(company__is_sample=True, role=Role.ADMIN).order_by("-company_id", "id").first()
+        admins = current_members().filter(company__is_sample=True, role=Role.ADMIN).order_by("-company_id", "id")
+    return (admins.filter(company_id=company_id) if company_id else admins).first()
 
 
 def how_to_try(key: str) -> list[str]:
     """Refuses if that sample company no longer has a working key, or an Admin whom a link may sign in."""
     standing = standings.of_key(key)
-    if standing is None or not standing.is_live:
+    admin = standing and standing.is_live and sample_admin(standing.company_id)
+    if not admin:
         raise LookupError("The sample key no longer works.")
-    with within(standing.company_id):
-        admin = current_members().filter(role=Role.ADMIN).earliest("id")
     curl = (
         f"curl {settings.PUBLIC_URL}/api/v1/mail/messages -H 'Authorization: Bearer {key}' "
         f"-H 'Content-Type: application/json' -d {shlex.quote(orjson.dumps(FIRST_MAIL).decode())}"
@@ -90,7 +91,8 @@ def how_to_try(key: str) -> list[str]:
         f"  {curl}",
         "2. Sign in as its Admin with this one-time link, and approve the mail:",
         f"  {sign_in_link(admin)}",
-        f"When a page asks for a code from the authenticator app, run: {_command()} demo --code",
+        "When a page asks for a code from the authenticator app, run:",
+        f"  {_command()} demo --code {admin.company_id}",
     ]
 
 

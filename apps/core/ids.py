@@ -11,8 +11,14 @@ from django.utils.deconstruct import deconstructible
 ID_LENGTH = 32
 
 
+_last_tick = 0
+
+
 def new_id(prefix: str) -> str:
-    raw = (time.time_ns() // 1000).to_bytes(7) + os.urandom(8)
+    global _last_tick
+    # Ids made within one microsecond still sort in the order that they were made.
+    _last_tick = tick = max(time.time_ns() // 1000, _last_tick + 1)
+    raw = tick.to_bytes(7) + os.urandom(8)
     return f"{prefix}_{base64.b32hexencode(raw).decode().lower()}"
 
 

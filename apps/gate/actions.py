@@ -1,5 +1,6 @@
 """The life of an action, under the company's lock."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,15 +13,21 @@ from apps.jobs.models import JobState
 from apps.journal.events import Event
 from apps.journal.writing import lock, record
 from apps.tenancy.actor import Actor
+from apps.tenancy.compiled import Compiled
 from apps.tenancy.models import Member
 
 
-def waiting() -> QuerySet[Action]:
-    return Action.objects.filter(state=State.PENDING, expires_at__gt=timezone.now())
+def waiting(now: datetime | None = None) -> QuerySet[Action]:
+    return Action.objects.filter(state=State.PENDING, expires_at__gt=now or timezone.now())
 
 
-def digest_of(fingerprint: str, plan: Plan[Any]) -> str:
-    return digest([fingerprint, plan.payload.model_dump(mode="json"), plan.units, plan.credits])
+@Compiled
+def waiting_in(product: str, now: datetime) -> QuerySet[Action, Any]:
+    return waiting(now).filter(product=product).values("id")
+
+
+def digest_of(action: Action, plan: Plan[Any]) -> str:
+    return digest([action.salt, action.fingerprint, plan.payload.model_dump(mode="json"), plan.units, plan.credits])
 
 
 def run(action: Action, call: Call, plan: Plan[Any]) -> None:
@@ -55,8 +62,9 @@ def add_click(actor: Actor, member: Member, action: Action, decision: Decision, 
     )
     if decision in (Decision.DO, Decision.APPROVE, Decision.RELEASE):
         action.click_id = click.id
-    data = {"click": click.id, "click_digest": digest(click.as_record()), "digest": action.digest}
-    tell(Event.CLICK, actor, action, decision, data, {"reason": action.reason} if action.reason else None)
+    data = {"click": click.id, "role": str(click.role), "digest": click.digest, "ticked": ticked}
+    details = {"account": click.account} | ({"reason": action.reason} if action.reason else {})
+    tell(Event.CLICK, actor, action, decision, data, details)
     return click
 
 

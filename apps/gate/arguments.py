@@ -40,6 +40,10 @@ class ChangeArguments(Arguments):
     ask_approval: bool = Field(False, exclude=True)
     """Have a person approve it even if it could run alone. It then uses no cap."""
 
+    def essence(self) -> dict[str, Any]:
+        """What two requests share if they are identical: the arguments, less whatever makes no difference."""
+        return self.stored()
+
 
 class Result(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)

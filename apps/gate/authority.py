@@ -14,7 +14,7 @@ from apps.tenancy.models import Member
 ACCEPTANCE_ENDED = "acceptance_ended"
 
 explain(
-    stopped=_("Someone stopped this AI. An Admin must resume it first."),
+    stopped=_("This AI was stopped."),
     unauthenticated=_("The connection was revoked or has expired, or its member has left."),
     scope_missing=_("The connection no longer has the scope for this."),
     forbidden=_("The member behind this request no longer has the right to do it."),
@@ -39,9 +39,7 @@ def reason_to_hold(action: Action) -> str:
     standing, policy = standings.of_connection(action.company_id, action.connection_id), Policy.of(action.product)
     if code := _lapse(action, standing, policy):
         return code
-    scope_acceptance = standing.acceptances.get(action.declared.scope, "")
-    holds = still_alone(facts, scope_acceptance, policy.rule(action.effect), standing.rule(action.effect))
-    return "" if holds else ACCEPTANCE_ENDED
+    return "" if still_alone(facts, standing, action.declared.scope, policy.rule(action.effect)) else ACCEPTANCE_ENDED
 
 
 def _lapse(action: Action, standing: standings.Standing, policy: Policy) -> Code | None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import date
+from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from apps.gate.counters import Ask, take
 from apps.gate.decision import Facts
 from apps.gate.models import Action, Counter
+from apps.tenancy.compiled import Compiled
 
 
 class Usage:
@@ -20,6 +22,15 @@ class Usage:
 
     def of(self, target: str, effect: str) -> int:
         return self._used.get(_name(target, effect), 0)
+
+
+def used(target: str, effect: str, day: date) -> int:
+    return sum(row["used"] for row in _counter(_name(target, effect), day.toordinal()))
+
+
+@Compiled
+def _counter(name: str, period: int) -> QuerySet[Counter, Any]:
+    return Counter.objects.filter(name=name, period=period).values("used")
 
 
 def charge(action: Action, facts: Facts, day: date) -> None:

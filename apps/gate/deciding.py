@@ -94,7 +94,7 @@ def settle(actor: Actor, action_id: str, job_id: str, happened: bool) -> None:
         job = Job.objects.filter(pk=find(Job.objects.filter(action_id=action.id, state=JobState.UNKNOWN), job_id).pk)
         actions.add_click(actor, member, action, Decision.HAPPENED if happened else Decision.DID_NOT_HAPPEN)
         # A person's word is no proof, so no unit is given back.
-        job.update(units=0)
+        job.update(in_doubt=True)
         move(actor, job, JobState.DONE if happened else JobState.FAILED, "checked")
 
 
@@ -163,4 +163,4 @@ def _same_plan(action: Action, call: Call) -> Plan[Any] | None:
         if refusal.code in GONE:
             return None
         raise
-    return plan if actions.digest_of(action.fingerprint, plan) == action.digest else None
+    return plan if actions.digest_of(action, plan) == action.digest else None

@@ -7,7 +7,7 @@ from apps.core.refusal import Code
 from apps.grants.models import Stop
 from apps.grants.rule import Rule
 from apps.grants.standing import Standing
-from apps.grants.vocabulary import SENSITIVE, Mode
+from apps.grants.vocabulary import PLAIN_SCRIPT, SENSITIVE, Mode
 from apps.tenancy.roles import RIGHTS, Right
 
 MAX_WAITING = 50
@@ -73,6 +73,8 @@ class Facts(NamedTuple):
     used_in_product: int
     used_by_connection: int
     waiting: int
+    # What spares its text the label of an AI's.
+    plain_script_acceptance: str = ""
 
     @property
     def left(self) -> dict[str, int]:
@@ -85,7 +87,7 @@ class Facts(NamedTuple):
     def acceptances(self) -> list[str]:
         """Those that an action running alone on these facts rests on."""
         of_levels = (each for rule in (self.policy, self.connection) for each in rule.acceptances)
-        return sorted({self.scope_acceptance, *of_levels} - {""})
+        return sorted({self.scope_acceptance, self.plain_script_acceptance, *of_levels} - {""})
 
     def as_record(self) -> dict[str, Any]:
         return self._asdict() | {"policy": self.policy._asdict(), "connection": self.connection._asdict()}
@@ -135,9 +137,13 @@ def _lets_run_alone(rule: Rule, effect: str) -> bool:
     return rule.mode == Mode.ALONE and (effect not in SENSITIVE or bool(rule.mode_acceptance))
 
 
-def still_alone(then: Facts, scope_acceptance: str, policy: Rule, connection: Rule) -> bool:
+def still_alone(then: Facts, standing: Standing, scope: str, policy: Rule) -> bool:
     """Whether what let an action run alone is in force still. A setting closed and opened again is another one."""
-    return scope_acceptance == then.scope_acceptance and all(
+    if standing.acceptances.get(scope, "") != then.scope_acceptance:
+        return False
+    if then.plain_script_acceptance not in ("", standing.acceptances.get(PLAIN_SCRIPT)):
+        return False
+    return all(
         now.mode == Mode.ALONE and now.mode_acceptance == before.mode_acceptance
-        for now, before in ((policy, then.policy), (connection, then.connection))
+        for now, before in ((policy, then.policy), (standing.rule(then.effect), then.connection))
     )

@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from apps.core.canonical import timestamp
 from apps.core.ids import ID_LENGTH, id_field
 from apps.gate.decision import Decider, Facts
 from apps.gate.operation import OPERATIONS, Change
@@ -51,7 +50,8 @@ class Action(CompanyOwned):
     fingerprint = models.CharField(max_length=64)
     idempotency_key = models.CharField(max_length=200, null=True)  # noqa: DJ001
     payload = models.JSONField()
-    # The digest of the fingerprint, payload and price: all that a card shows.
+    # The digest of all that a card shows. It is chained, so it is salted: erased words cannot be guessed back from it.
+    salt = models.CharField(max_length=32)
     digest = models.CharField(max_length=64)
     units = models.PositiveIntegerField()
     credits = models.PositiveIntegerField()
@@ -78,9 +78,9 @@ class Action(CompanyOwned):
             models.Index(fields=["company", "state", "product"], name="action_by_state"),
             models.Index(fields=["company", "member", "id"], name="action_by_member"),
             models.Index(fields=["company", "connection", "id"], name="action_by_connection"),
-            models.Index(fields=["company", "connection", "fingerprint"], name="action_by_fingerprint"),
+            models.Index(fields=["company", "connection", "fingerprint", "state"], name="action_by_fingerprint"),
             models.Index(
-                fields=["company", "member", "connection", "idempotency_key"],
+                fields=["company", "member", "idempotency_key"],
                 name="action_by_key",
                 condition=models.Q(idempotency_key__isnull=False),
             ),
@@ -142,15 +142,6 @@ class Click(CompanyOwned):
     digest = models.CharField(max_length=64)
     # The words beside the box that they ticked, if the card had one.
     ticked = models.CharField(max_length=200, blank=True)
-
-    def as_record(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("id", "account", "role", "ip", "digest", "ticked")} | {
-            "company": self.company_id,
-            "action": self.action_id,
-            "member": self.member_id,
-            "decision": str(self.decision),
-            "at": timestamp(self.at),
-        }
 
 
 class Counter(CompanyOwned):

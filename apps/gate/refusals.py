@@ -18,7 +18,7 @@ def not_admitted(code: Code, need: Need) -> Refusal:
     if code == Code.UNAUTHENTICATED:
         return ended()
     if code == Code.STOPPED:
-        return Refusal(code, _("A person has stopped this AI. Do not retry: only an Admin can resume it."))
+        return Refusal(code, _("This AI has been stopped. Do not retry: only an Admin can resume it."))
     if code == Code.SCOPE_MISSING:
         sentence = _("This connection lacks the scope %(scope)s. An Admin can grant it on the connection's page.")
         return Refusal(code, sentence, scope=need.scopes[0])

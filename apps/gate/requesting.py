@@ -1,5 +1,6 @@
 """The second half of a changing call: plan, click or alone, caps, run. All of it under the company's lock."""
 
+import secrets
 from typing import Any, Literal
 
 from apps.core.canonical import digest
@@ -13,7 +14,7 @@ from apps.gate.models import PENDING_FOR, Action, State
 from apps.gate.operation import Call, Change, Plan
 from apps.gate.repeats import earlier_action
 from apps.grants.models import Policy
-from apps.grants.vocabulary import SENSITIVE
+from apps.grants.vocabulary import PLAIN_SCRIPT, SENSITIVE
 
 UNGOVERNED = Verdict(Outcome.RUN, Decider.OPERATION)
 
@@ -46,7 +47,7 @@ class Request:
         self.operation = operation
         self.arguments = arguments
         self.stored = arguments.stored()
-        self.fingerprint = digest([operation.name, self.stored])
+        self.fingerprint = digest([operation.name, arguments.essence()])
 
     def repeat(self) -> Answer | None:
         key, sensitive = self.arguments.idempotency_key, self.operation.effect in SENSITIVE
@@ -79,6 +80,7 @@ class Request:
         if refused:
             raise refused
         action = self._action(plan, facts, verdict)
+        action.digest = actions.digest_of(action, plan)
         if verdict.outcome == Outcome.WAIT:
             action.expires_at = call.now + PENDING_FOR[action.product]
         else:
@@ -90,7 +92,7 @@ class Request:
 
     def _facts(self, plan: Plan[Any]) -> Facts:
         standing, product, effect = self.call.connection, self.operation.product, self.operation.effect
-        used = caps.Usage(day_of(self.call.now, standing.time_zone), (product, standing.connection_id), [effect])
+        today = day_of(self.call.now, standing.time_zone)
         return Facts(
             effect=effect.value,
             units=plan.units,
@@ -99,9 +101,10 @@ class Request:
             scope_acceptance=standing.acceptances.get(self.operation.scope, ""),
             policy=Policy.of(product).rule(effect),
             connection=standing.rule(effect),
-            used_in_product=used.of(product, effect),
-            used_by_connection=used.of(standing.connection_id, effect),
-            waiting=actions.waiting().filter(product=product).count(),
+            used_in_product=caps.used(product, effect, today),
+            used_by_connection=caps.used(standing.connection_id, effect, today),
+            waiting=len(actions.waiting_in(product, self.call.now)),
+            plain_script_acceptance=standing.acceptances.get(PLAIN_SCRIPT, ""),
         )
 
     def _action(self, plan: Plan[Any], facts: Facts | None, verdict: Verdict) -> Action:
@@ -117,7 +120,7 @@ class Request:
             fingerprint=self.fingerprint,
             idempotency_key=self.arguments.idempotency_key,
             payload=plan.payload.model_dump(mode="json"),
-            digest=actions.digest_of(self.fingerprint, plan),
+            salt=secrets.token_hex(16),
             units=plan.units,
             credits=plan.credits,
             inputs=facts.as_record() if facts else None,

@@ -29,7 +29,9 @@ def stop(actor: Actor, target: str) -> list[Job]:
     with acting(actor, tightening=True) as member:
         require_may_stop(member, target)
         flying = list(Job.objects.filter(state=JobState.SENDING, action_id__in=covered_by(target).values("id")))
-        _, created = Stop.objects.get_or_create(target=target, member=member)
+        _, created = Stop.objects.get_or_create(
+            target=target, member=member, defaults={"by_ai": bool(actor.connection_id)}
+        )
         if created:
             _tell(Event.STOPPED, actor, target, in_flight=[job.id for job in flying])
             rights_changed(actor)

@@ -1,6 +1,8 @@
 """Keeps an action true to its jobs, and holds those jobs when what stood behind them ends."""
 
-from django.db.models import Count, Q
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
 
 from apps.core.refusal import Code
 from apps.gate import actions, authority, caps
@@ -9,6 +11,7 @@ from apps.jobs import queue
 from apps.jobs.models import Job, JobState
 from apps.journal.events import Event
 from apps.tenancy.actor import Actor, rights_changed
+from apps.tenancy.compiled import Compiled, load
 
 # The first of these that any of its jobs is in gives the action's state.
 PRECEDENCE = {
@@ -24,16 +27,16 @@ PRECEDENCE = {
 
 @queue.reason_to_hold.register
 def _reason_to_hold(job: Job) -> str:
-    return authority.reason_to_hold(Action.objects.get(pk=job.action_id))
+    return authority.reason_to_hold(load(Action, job.action_id))
 
 
 @queue.moved.register
 def _follow(actor: Actor, jobs: list[Job]) -> None:
     job = jobs[0]
-    action = Action.objects.get(pk=job.action_id)
+    action = load(Action, job.action_id)
     if job.state in (JobState.FAILED, JobState.CANCELLED):
-        caps.give_back(action, sum(each.units for each in jobs))
-    groups = list(Job.objects.filter(action_id=action.id).values_list("state", "code").annotate(Count("id")))
+        caps.give_back(action, sum(each.units for each in jobs if not each.in_doubt))
+    groups = [tuple(row.values()) for row in _tally(action.id)]
     action.work = {}
     for state, _code, count in groups:
         shown = JobState.QUEUED.value if state == JobState.SENDING else state
@@ -45,6 +48,11 @@ def _follow(actor: Actor, jobs: list[Job]) -> None:
     action.save(update_fields=["work", "state", "code", "changed_at"])
     data = {"jobs": len(jobs), "code": str(job.code)} | ({"subject": job.subject_id} if len(jobs) == 1 else {})
     actions.tell(Event.OUTCOME, actor, action, job.state, data, {"detail": job.detail} if job.detail else None)
+
+
+@Compiled
+def _tally(action_id: str) -> QuerySet[Job, Any]:
+    return Job.objects.filter(action_id=action_id).values("state", "code").annotate(count=Count("id"))
 
 
 @rights_changed.register

@@ -57,7 +57,9 @@ def change_settings(actor: Actor, wanted: Wanted) -> Changed:
             return Changed(tighter, as_wanted(looser + renewed), {})
         requested = as_wanted(looser)
         for connection_id, settings in requested.items():
-            open_requests().filter(connection_id=connection_id).update(state=GrantRequest.State.REPLACED)
+            earlier = open_requests().filter(connection_id=connection_id)
+            settings = (earlier.values_list("settings", flat=True).first() or {}) | settings
+            earlier.update(state=GrantRequest.State.REPLACED)
             request = GrantRequest.objects.create(connection_id=connection_id, settings=settings)
             data = {"request": request.id, "changes": [c.as_record() for c in looser if c.target == connection_id]}
             record(Event.GRANT_REQUESTED, actor, connection_id=connection_id, data=data)

@@ -8,6 +8,7 @@ from apps.core.canonical import timestamp
 from apps.core.ids import ID_LENGTH, id_field
 from apps.grants.rule import Rule, rule_in
 from apps.grants.vocabulary import FIRST_CAPS, PLAIN_SCRIPT, SCOPES, first_settings
+from apps.tenancy.compiled import Compiled
 from apps.tenancy.history import CompanyHistory
 from apps.tenancy.models import CompanyOwned, Member
 from apps.tenancy.roles import Product, Role
@@ -43,12 +44,17 @@ class Policy(Level):
 
     @classmethod
     def of(cls, product: str) -> "Policy":
-        return next(iter(cls.objects.filter(product=product)), None) or cls.first_offered(product)
+        return next((policy for policy in _policies() if policy.product == product), None) or cls.first_offered(product)
 
     @classmethod
     def by_product(cls) -> dict[str, "Policy"]:
-        stored = {policy.product: policy for policy in cls.objects.all()}
+        stored = {policy.product: policy for policy in _policies()}
         return {product: stored.get(product) or cls.first_offered(product) for product in Product.values}
+
+
+@Compiled
+def _policies() -> models.QuerySet[Policy]:
+    return Policy.objects.all()
 
 
 class Connection(Level):
@@ -148,6 +154,8 @@ class Stop(CompanyOwned):
     # COMPANY, a product or a connection's id.
     target = models.CharField(max_length=ID_LENGTH)
     member = models.ForeignKey(Member, on_delete=models.PROTECT, related_name="+")
+    # True if it was one of the member's connections that asked.
+    by_ai = models.BooleanField(default=False)
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

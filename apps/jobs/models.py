@@ -33,16 +33,17 @@ class Job(CompanyOwned):
     code = models.CharField(max_length=32, blank=True)
     detail = models.CharField(max_length=300, blank=True)
     attempts = models.PositiveIntegerField(default=0)
-    due_at = models.DateTimeField(default=timezone.now)
-    # When the sweep next looks: for a lost wake-up if queued, for a dead lease if sending. Otherwise empty.
-    sweep_at = models.DateTimeField(null=True)
+    # An attempt may have worked, so no later failure or cancellation proves that nothing happened.
+    in_doubt = models.BooleanField(default=False)
+    # If queued, when it may leave. If sending, when its lease ends. Otherwise empty.
+    due_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [
             models.Index(fields=["company", "action_id", "state"], name="job_by_action"),
-            models.Index(fields=["company", "state"], name="job_by_state"),
-            models.Index(fields=["sweep_at"], name="job_to_sweep", condition=models.Q(sweep_at__isnull=False)),
+            models.Index(fields=["company", "state", "due_at", "id"], name="job_by_state"),
+            models.Index(fields=["due_at"], name="job_to_sweep", condition=models.Q(due_at__isnull=False)),
         ]
 
     @property

@@ -1,7 +1,7 @@
 """Adding jobs and changing their state. Everything here runs under the company's lock."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from celery import current_app
@@ -14,8 +14,6 @@ from apps.jobs.kinds import Kind
 from apps.jobs.models import Job, JobState
 from apps.tenancy.actor import Actor
 
-WAKE_UP_LOST_AFTER = timedelta(seconds=15)
-
 # Gives the code of the reason why a job must not leave now, or "".
 reason_to_hold: Hook[[Job], str] = Hook()
 # Hears of jobs of one action that moved together to a state other than `sending`.
@@ -25,8 +23,7 @@ moved: Hook[[Actor, list[Job]], None] = Hook()
 def enqueue(kind: type[Kind[Any]], action_id: str, subject_ids: Iterable[str]) -> list[Job]:
     now = timezone.now()
     jobs = Job.objects.bulk_create(
-        Job(kind=kind.name, action_id=action_id, subject_id=subject, due_at=now, sweep_at=now + WAKE_UP_LOST_AFTER)
-        for subject in subject_ids
+        Job(kind=kind.name, action_id=action_id, subject_id=subject, due_at=now) for subject in subject_ids
     )
     _wake_on_commit(jobs)
     return jobs
@@ -45,9 +42,9 @@ def move(
     if not jobs:
         return jobs
     now = timezone.now()
-    fields: dict[str, Any] = {"state": state, "code": code, "detail": detail[:300], "changed_at": now, "sweep_at": None}
+    fields: dict[str, Any] = {"state": state, "code": code, "detail": detail[:300], "changed_at": now, "due_at": None}
     if state == JobState.QUEUED:
-        fields |= {"due_at": due_at or now, "sweep_at": due_at or now + WAKE_UP_LOST_AFTER}
+        fields["due_at"] = due_at or now
         if not due_at:
             _wake_on_commit(jobs)
     selected.update(**fields)
@@ -57,11 +54,11 @@ def move(
     return jobs
 
 
-def wake(company_id: str, job_ids: list[str]) -> None:
-    current_app.send_task("apps.jobs.tasks.run_jobs", (company_id, job_ids), ignore_result=True)
+def wake(company_id: str) -> None:
+    current_app.send_task("apps.jobs.tasks.run_jobs", (company_id,), ignore_result=True)
 
 
 def _wake_on_commit(jobs: list[Job]) -> None:
     if jobs:
         # A broker that is down must not undo the answer: the sweep finds these jobs.
-        transaction.on_commit(lambda: wake(jobs[0].company_id, [job.id for job in jobs]), robust=True)
+        transaction.on_commit(lambda: wake(jobs[0].company_id), robust=True)

@@ -1,10 +1,11 @@
 """One attempt: commit `sending` under a lease, act, record the outcome. Nothing is ever sent twice."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import DatabaseError
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.jobs.kinds import KINDS
@@ -13,20 +14,35 @@ from apps.jobs.outcomes import Failed, Retry, Setback, Unknown
 from apps.jobs.queue import move, reason_to_hold
 from apps.journal.writing import lock
 from apps.tenancy.actor import Actor
+from apps.tenancy.compiled import Compiled
 from apps.tenancy.scoping import within
 
 LEASE = timedelta(seconds=55)
+# So that one company's slow server cannot take every worker.
+IN_FLIGHT_PER_COMPANY = 2
 RETRY_DELAYS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800)]
 
 logger = logging.getLogger(__name__)
 
 
-def run(company_id: str, job_id: str) -> None:
+def run_next(company_id: str) -> bool:
+    """Takes the company's oldest due job. False if there is none, or if enough of its jobs are in flight."""
+    with within(company_id):
+        # Most wake-ups find nothing left to do, and need not queue for the lock to learn it.
+        if _next_job() is None:
+            return False
     with lock(company_id):
-        claimed = _claim(job_id)
-    if claimed is None:
-        return
-    job, work = claimed
+        job = _next_job()
+        if job is None:
+            return False
+        claimed, work = _claim(job)
+    if claimed:
+        _attempt(job, work)
+    return True
+
+
+def _attempt(job: Job, work: Any) -> None:
+    company_id = job.company_id
     setback = None
     try:
         with within(company_id):
@@ -42,17 +58,31 @@ def run(company_id: str, job_id: str) -> None:
 
 def end_lease(company_id: str, job_id: str) -> None:
     with lock(company_id):
-        job = Job.objects.filter(pk=job_id, state=JobState.SENDING, sweep_at__lte=timezone.now()).first()
+        job = Job.objects.filter(pk=job_id, state=JobState.SENDING, due_at__lte=timezone.now()).first()
         if job:
             _record(job, Unknown("worker_lost"))
 
 
-def _claim(job_id: str) -> tuple[Job, Any] | None:
-    now = timezone.now()
-    row = Job.objects.filter(pk=job_id)
-    job = row.filter(state=JobState.QUEUED, due_at__lte=now).first()
-    if job is None or _hold(job):
-        return None
+def _next_job() -> Job | None:
+    due = _due(timezone.now())
+    return due[0] if due and len(_in_flight()) < IN_FLIGHT_PER_COMPANY else None
+
+
+@Compiled
+def _due(now: datetime) -> QuerySet[Job]:
+    return Job.objects.filter(state=JobState.QUEUED, due_at__lte=now).order_by("due_at", "id")[:1]
+
+
+@Compiled
+def _in_flight() -> QuerySet[Job, Any]:
+    return Job.objects.filter(state=JobState.SENDING).values("id")
+
+
+def _claim(job: Job) -> tuple[bool, Any]:
+    """Whether the job is now `sending`, with its work. If not, it was held or has failed."""
+    if _hold(job):
+        return False, None
+    now, row = timezone.now(), Job.objects.filter(pk=job.id)
     try:
         work = KINDS[job.kind].check(job)
     except DatabaseError:
@@ -61,11 +91,11 @@ def _claim(job_id: str) -> tuple[Job, Any] | None:
         if not isinstance(error, Failed):
             logger.exception("Job %s broke before leaving", job.id)
         failure = error if isinstance(error, Failed) else Failed("server_error")
-        move(Actor(job.company_id), row, JobState.FAILED, failure.code, failure.detail)
-        return None
+        move(Actor(job.company_id), row, _failed(job), failure.code, failure.detail)
+        return False, None
     job.attempts += 1
-    row.update(state=JobState.SENDING, attempts=job.attempts, sweep_at=now + LEASE, changed_at=now)
-    return job, work
+    row.update(state=JobState.SENDING, attempts=job.attempts, due_at=now + LEASE, changed_at=now)
+    return True, work
 
 
 def _hold(job: Job) -> bool:
@@ -74,6 +104,10 @@ def _hold(job: Job) -> bool:
         queued = Job.objects.filter(action_id=job.action_id, state=JobState.QUEUED)
         move(Actor(job.company_id), queued, JobState.HELD, reason)
     return bool(reason)
+
+
+def _failed(job: Job) -> JobState:
+    return JobState.UNKNOWN if job.in_doubt else JobState.FAILED
 
 
 def _record(job: Job, setback: Setback | None) -> None:
@@ -86,11 +120,10 @@ def _record(job: Job, setback: Setback | None) -> None:
     doubtful = isinstance(setback, Unknown)
     may_retry = KINDS[job.kind].deduplicates if doubtful else isinstance(setback, Retry)
     if may_retry and doubtful:
-        # This attempt may have worked, so no later failure or cancellation proves that nothing happened.
-        attempt.update(units=0)
+        attempt.update(in_doubt=True)
     if may_retry and job.attempts <= len(RETRY_DELAYS):
         due_at = timezone.now() + RETRY_DELAYS[job.attempts - 1]
         move(server, attempt, JobState.QUEUED, setback.code, setback.detail, due_at)
         _hold(job)
     else:
-        move(server, attempt, JobState.UNKNOWN if doubtful else JobState.FAILED, setback.code, setback.detail)
+        move(server, attempt, JobState.UNKNOWN if doubtful else _failed(job), setback.code, setback.detail)

@@ -1,35 +1,32 @@
+import time
+
 from celery import shared_task
 from django.utils import timezone
 
 from apps.jobs import running
 from apps.jobs.models import Job, JobState
-from apps.jobs.queue import WAKE_UP_LOST_AFTER, wake
-from apps.journal.writing import lock
+from apps.jobs.queue import wake
 from apps.tenancy.scoping import across_companies
 
-SWEEP_BATCH = 1000
+TURN_SECONDS = 1
 
 
 @shared_task
-def run_jobs(company_id: str, job_ids: list[str]) -> None:
-    for job_id in job_ids:
-        running.run(company_id, job_id)
+def run_jobs(company_id: str) -> None:
+    """Works for one company for a turn, then goes to the back of the line."""
+    turn_ends = time.monotonic() + TURN_SECONDS
+    while running.run_next(company_id):
+        if time.monotonic() > turn_ends:
+            wake(company_id)
+            return
 
 
 @shared_task
 def sweep() -> None:
-    """Wakes retries and jobs whose wake-up was lost, and ends dead leases."""
-    now = timezone.now()
+    """Ends dead leases, and wakes the companies with work due: retries, or jobs whose wake-up was lost."""
     with across_companies():
-        due = Job.objects.filter(sweep_at__lte=now).order_by("sweep_at")
-        found = list(due.values_list("company_id", "action_id", "id", "state")[:SWEEP_BATCH])
-    queued: dict[tuple[str, str], list[str]] = {}
-    for company_id, action_id, job_id, state in found:
-        if state == JobState.SENDING:
-            running.end_lease(company_id, job_id)
-        else:
-            queued.setdefault((company_id, action_id), []).append(job_id)
-    for (company_id, _), job_ids in queued.items():
-        with lock(company_id):
-            Job.objects.filter(pk__in=job_ids, state=JobState.QUEUED).update(sweep_at=now + WAKE_UP_LOST_AFTER)
-        wake(company_id, job_ids)
+        due = Job.objects.filter(due_at__lte=timezone.now())
+    for company_id, job_id in due.filter(state=JobState.SENDING).values_list("company_id", "id"):
+        running.end_lease(company_id, job_id)
+    for company_id in due.values_list("company_id", flat=True).distinct():
+        wake(company_id)

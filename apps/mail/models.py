@@ -11,6 +11,7 @@ from apps.tenancy.models import CompanyOwned
 class Letter(CompanyOwned):
     """What was approved or launched, once for all its recipients. It is never edited."""
 
+    id = id_field("ltr")
     mailbox = models.ForeignKey(Mailbox, on_delete=models.PROTECT, related_name="+")
     from_address = models.CharField(max_length=MAX_ADDRESS_LENGTH)
     from_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)

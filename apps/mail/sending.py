@@ -8,10 +8,11 @@ from django.utils.translation import gettext as _
 
 from apps.jobs import kinds
 from apps.jobs.models import Job
-from apps.mail.models import Message
+from apps.mail.models import Letter, Message
 from apps.mailboxes.delivery import deliver
 from apps.mailboxes.models import Mailbox
 from apps.mailboxes.wire import new_message
+from apps.tenancy.compiled import load
 
 # No standard header marks a mail that an AI wrote. This one is the closest to a convention.
 AI_MARK = ("AI-Disclosure", "mode=machine-generated")
@@ -38,8 +39,8 @@ class SendMail(kinds.Kind[Outgoing]):
     name = "mail"
 
     def check(self, job: Job) -> Outgoing:
-        message = Message.objects.select_related("letter").get(pk=job.subject_id)
-        letter = message.letter
+        message = load(Message, job.subject_id)
+        letter = load(Letter, message.letter_id)
         # The sender is as it was approved, whatever the mailbox is called now.
         mailbox = Mailbox(id=letter.mailbox_id, address=letter.from_address, name=letter.from_name)
         text = f"{letter.text}\n\n{letter.ai_mention}" if letter.ai_mention else letter.text

@@ -7,12 +7,13 @@ from apps.mailboxes import smtp
 from apps.mailboxes.faults import Fault
 from apps.mailboxes.models import Mailbox, SandboxMail
 from apps.mailboxes.wire import to_bytes
+from apps.tenancy.compiled import load
 
 
 def deliver(mailbox: Mailbox, message: EmailMessage, recipient: str) -> None:
     """Returns once the server accepted the mail, else raises Retry, Failed or Unknown. Never under the lock."""
     # Read again whole, so that a password never goes to a server that it was not typed for.
-    approved_sender, mailbox = mailbox.address, Mailbox.objects.get(pk=mailbox.pk)
+    approved_sender, mailbox = mailbox.address, load(Mailbox, mailbox.pk)
     mailbox.address = approved_sender
     if mailbox.removed_at:
         raise Failed(Fault.MAILBOX_REMOVED)

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code, Refusal
 from apps.mailboxes.models import Mailbox
+from apps.tenancy.compiled import Compiled
 
 
 def mailboxes() -> QuerySet[Mailbox]:
@@ -12,8 +13,11 @@ def mailboxes() -> QuerySet[Mailbox]:
     return Mailbox.objects.filter(removed_at=None).defer("password").order_by("-is_default", "is_sandbox", "id")
 
 
+_in_use = Compiled(mailboxes)
+
+
 def sender(address: str | None = None) -> Mailbox:
-    existing = list(mailboxes())
+    existing = _in_use()
     if not existing:
         raise Refusal(Code.NOT_CONFIGURED, _("This company has no mailbox to send from. An Admin must add one."))
     for mailbox in existing:

@@ -10,7 +10,7 @@ from config.launch.address import Address
 
 # Enough that one slow outside service cannot stall a worker. More only lengthens the wait for SQLite's one writer.
 WEB_THREADS = 4
-JOB_THREADS = 8
+JOB_THREADS = 16
 
 
 def commands(address: Address, workers: int) -> dict[str, str]:

@@ -110,7 +110,7 @@ def test_a_stale_action_says_that_nothing_was_done(acme, asked):
 
 def test_a_stop_is_told_to_whoever_approves(acme, ai, asked):
     stop(actor(acme.admin), ai.id)
-    assert "An Admin must resume it first" in click(acme.developer, asked, "approve").text
+    assert "It cannot be approved for now" in click(acme.developer, asked, "approve").text
     assert state_of(asked) == "pending"
 
 

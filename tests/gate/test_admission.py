@@ -103,6 +103,7 @@ def test_a_plain_script_passes_the_same_gate_but_its_text_is_not_labelled(acme, 
 
     let_alone(acme, ai, cap=2)
     ai.send(subject="Script")
+    run_jobs()
     tighten(acme.developer, ai.id, {"plain_script": False})
     ai.send(subject="AI")
     run_jobs()

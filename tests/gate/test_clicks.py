@@ -2,7 +2,6 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.members import change_member, remove_member
-from apps.core.canonical import digest
 from apps.core.refusal import Code, Refusal
 from apps.gate.access import visible_actions
 from apps.gate.deciding import approve, reject
@@ -37,7 +36,13 @@ def test_a_click_stores_the_person_their_address_the_time_and_what_they_saw(cloc
     assert (click.member, click.account, click.role) == (acme.admin, "admin@acme.example", "admin")
     assert (click.decision, click.ip, click.at) == ("approve", "203.0.113.7", timezone.now())
     assert click.digest == action.digest != action_of(other).digest
-    assert entries(event="click")[0].facts["click_digest"] == digest(click.as_record())
+    told = entries(event="click")[0].facts
+    assert (told["click"], told["digest"], told["account"], told["ip"]) == (
+        click.id,
+        click.digest,
+        click.account,
+        click.ip,
+    )
 
 
 def test_a_sensitive_action_done_on_screen_points_to_its_click(acme, ai):

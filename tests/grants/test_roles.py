@@ -62,14 +62,14 @@ def test_developer_and_user_ask_an_admin_to_loosen_their_connection(acme, role, 
     assert (settings_of(own), GrantRequest.objects.get().state) == (before | wanted, "granted")
 
 
-def test_a_request_stays_open_until_all_of_it_is_granted_replaced_or_its_connection_ends(acme):
+def test_requests_add_up_and_stay_open_until_all_is_granted_or_its_connection_ends(acme):
     own = connect(acme, acme.user, [])
     change_settings(actor(acme.user), {own.id: {"mail:delete": True}})
     change_settings(actor(acme.user), {own.id: {"mail:send": True, "send.cap": 500}})
 
     loosen(acme.admin, {own.id: {"mail:send": True, "send.cap": 300}})
 
-    assert open_requests().get().settings == {"mail:send": True, "send.cap": 500}
+    assert open_requests().get().settings == {"mail:delete": True, "mail:send": True, "send.cap": 500}
     revoke_connection(actor(acme.user), own.id)
     assert not open_requests().exists()
 

@@ -4,17 +4,18 @@ from django.conf import settings
 from apps.gate.deciding import release
 from apps.gate.tasks import expire_actions, forget_counters
 from apps.jobs.models import Job
-from apps.jobs.queue import WAKE_UP_LOST_AFTER, enqueue
-from apps.jobs.tasks import sweep
+from apps.jobs.queue import enqueue
+from apps.jobs.tasks import run_jobs, sweep
 from apps.journal.writing import lock
 from tests.cast import actor
 from tests.gate.support import tighten
 
 
-def test_a_commit_wakes_a_worker_with_ids_only_and_it_acts_outside_any_transaction(acme, ai, start, outside, broker):
+def test_a_commit_wakes_a_worker_with_the_company_only_and_it_acts_outside_any_transaction(
+    acme, ai, start, outside, broker
+):
     answer = start(units=2)
-    ((company_id, job_ids),) = broker.messages
-    assert (company_id, set(job_ids), outside.attempts) == (acme.company.id, {job.id for job in Job.objects.all()}, [])
+    assert (broker.messages, outside.attempts) == ([(acme.company.id,)], [])
 
     broker.deliver()
 
@@ -49,25 +50,42 @@ def test_a_wake_up_that_comes_again_during_or_after_the_attempt_does_nothing(sta
 
 def test_a_wake_up_under_another_company_does_nothing(outsider, start, outside, broker):
     start()
-    broker.messages = [(outsider.company.id, broker.messages[0][1])]
+    broker.messages = [(outsider.company.id,)]
 
     broker.deliver()
 
     assert outside.attempts == []
 
 
-def test_the_sweep_makes_up_for_a_lost_wake_up_without_flooding_the_broker(clock, ai, start, broker):
-    answer = start()
+def test_one_company_has_at_most_two_jobs_in_flight_however_often_it_is_woken(acme, start, outside, broker):
+    in_flight = []
+
+    def stall_while_woken_again():
+        in_flight.append(Job.objects.filter(state="sending").count())
+        broker.messages.append((acme.company.id,))
+        broker.deliver()
+
+    outside.script = [stall_while_woken_again] * 5
+    start(units=5)
+    broker.deliver()
+
+    assert (max(in_flight), len(outside.attempts)) == (2, 5)
+
+
+def test_a_company_with_much_to_send_goes_to_the_back_of_the_line(acme, start, outside, broker, monkeypatch):
+    monkeypatch.setattr("apps.jobs.tasks.TURN_SECONDS", 0)
+    start(units=3)
+
+    run_jobs(*broker.messages.pop())
+
+    assert (outside.attempts, broker.messages) == (["subject0"], [(acme.company.id,)])
+
+
+def test_the_sweep_makes_up_for_a_lost_wake_up_with_one_message_a_company(ai, start, broker):
+    answer = start(units=3)
     broker.messages.clear()
     sweep()
-    assert broker.messages == []
-
-    for _lost_again in range(2):
-        broker.messages.clear()
-        clock.shift(WAKE_UP_LOST_AFTER)
-        sweep()
-        sweep()
-        assert len(broker.messages) == 1
+    assert len(broker.messages) == 1
 
     broker.deliver()
     assert ai.state(answer) == "done"
@@ -77,12 +95,10 @@ def test_a_broker_that_is_down_loses_neither_the_answer_nor_the_work(clock, ai, 
     broker.is_down = True
     answer = start()
     assert answer["status"] == "queued"
-    clock.shift(WAKE_UP_LOST_AFTER)
     with pytest.raises(ConnectionError):
         sweep()
 
     broker.is_down = False
-    clock.shift(WAKE_UP_LOST_AFTER)
     sweep()
     broker.deliver()
 

@@ -39,6 +39,15 @@ def test_deleting_one_recipients_mail_leaves_the_others(acme, ai):
     assert [mail.recipient for mail in SandboxMail.objects.all()] == ["b@example.com"]
 
 
+def test_a_user_cannot_cancel_anothers_mail_by_deleting_it(acme, ai):
+    signed_in(acme.admin).post("/mail/write/", FORM | {"to": "a@example.com"})
+    address = f"/mail/messages/{Message.objects.get().id}/delete/"
+    assert "Only its author or an Admin" in signed_in(acme.user).post(address).text
+    run_jobs()
+    assert SandboxMail.objects.count() == 1
+    assert signed_in(acme.user).post(address).status_code == 302
+
+
 def test_a_person_sends_from_the_screen_once_with_a_click_and_no_label(acme, ai):
     browser = signed_in(acme.user)
     first, second = browser.post("/mail/write/", FORM), browser.post("/mail/write/", FORM)

@@ -5,6 +5,8 @@ import time_machine
 from django.utils import timezone
 
 from apps.gate.deciding import approve
+from apps.gate.models import Action
+from apps.grants.changing import change_settings
 from apps.mailboxes.managing import change_mailbox, remove_mailbox
 from apps.tenancy.models import Company
 from tests.cast import actor, connect, let_alone, loosen, run_jobs
@@ -72,6 +74,20 @@ def test_a_plain_scripts_mail_is_not_labelled_and_meets_the_same_gate(acme, ai, 
     run_jobs()
     assert body(smtp.received[0]) == "It has shipped."
     assert "AI-Disclosure" not in smtp.received[0].message
+
+
+def test_unlabelled_mail_holds_once_the_connection_is_no_longer_a_plain_script(acme, ai):
+    declared = loosen(acme.admin, {ai.id: {"plain_script": True}})
+    let_alone(acme, ai)
+    sent = ai.send()
+    assert declared.id in Action.objects.get().acceptance_ids
+    change_settings(actor(acme.admin), {ai.id: {"plain_script": False}})
+    assert ai.state(sent) == "held"
+
+
+def test_the_same_recipients_in_another_order_or_case_are_the_same_request(ai):
+    first = ai.send(to=["a@example.com", "b@example.com"])
+    assert ai.send(to=["B@example.com", "a@example.com"])["action_id"] == first["action_id"]
 
 
 def test_a_sender_changed_before_the_click_makes_the_request_stale(acme, ai, mailbox, smtp):

@@ -168,7 +168,7 @@ class TestNavigation:
             ("/mail:compose", {"admin", "developer", "user"}),
             ("/team", {"admin", "developer", "compliance"}),
             ("/acceptances", {"admin", "compliance"}),
-            ("/policy/media", {"admin", "developer", "user", "compliance"}),
+            ("/policy/media", {"admin", "developer", "compliance"}),
         ],
     )
     def test_each_role_is_offered_what_it_may_open(self, acme, url, roles):
@@ -176,7 +176,7 @@ class TestNavigation:
 
     def test_a_user_sees_only_the_products_opened_to_them(self, acme):
         acme.user.products = ["lead"]
-        assert [url for url in self.links(acme.user) if "policy" in url or "mail" in url] == ["/policy/lead"]
+        assert [url for url in self.links(acme.user) if "product-" in url or "mail" in url] == ["/product-journal/lead"]
 
     def test_nobody_sees_a_product_that_the_company_lacks(self, acme):
         acme.compliance.company.products = ["mail"]

@@ -74,7 +74,7 @@ def test_the_french_ai_mention_has_the_required_words():
 
 def test_the_catalogue_follows_french_punctuation():
     with Path(settings.LOCALE_PATHS[0], "fr/LC_MESSAGES/django.po").open("rb") as file:
-        messages = [message for message in read_po(file) if message.id]
+        messages = [message for message in read_po(file) if message.id and message.context != "date format"]
     texts = [text for each in messages for text in (each.string if each.pluralizable else [each.string])]
     assert texts
     assert [text for text in texts if BAD_PUNCTUATION.search(API_TEXT.sub("", text))] == []

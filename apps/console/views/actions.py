@@ -16,9 +16,11 @@ from apps.core.paging import page
 from apps.core.refusal import Code, Refusal
 from apps.gate import deciding
 from apps.gate.access import may_decide, visible_actions
+from apps.gate.authority import lapse
 from apps.gate.models import Action, Decision, State
 from apps.grants.wording import amount
 from apps.jobs.models import UNSENT
+from apps.jobs.outcomes import sentence
 from apps.tenancy.actor import Actor, MemberRequest
 from apps.tenancy.roles import Product, Right
 from apps.tenancy.scoping import find
@@ -93,6 +95,7 @@ def _show(request: MemberRequest, action: Action, form: DecisionForm) -> HttpRes
         "action": action,
         "state": state,
         "form": form,
+        "obstacle": sentence(lapse(action) or "") if state == State.PENDING else "",
         "meaning": progress.MEANING[state],
         "is_partly_done": progress.is_partly_done(action),
         "why": progress.WHY_IT_WAITS.get(action.decider),

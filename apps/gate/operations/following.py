@@ -2,15 +2,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.refusal import not_found
 from apps.gate.arguments import Arguments, Id, Result
 from apps.gate.decision import Need
 from apps.gate.models import Action, State
 from apps.gate.operation import Call, Read, register
 from apps.grants.vocabulary import product_scopes
+from apps.tenancy.compiled import Compiled
 from apps.tenancy.roles import Product
-from apps.tenancy.scoping import find
 
 
 class ActionArguments(Arguments):
@@ -29,6 +31,12 @@ class Progress(Result):
     result: dict[str, Any]
     approval_url: str | None
     expires_at: datetime | None
+
+
+@Compiled
+def _own(connection_id: str, product: str, action_id: str) -> QuerySet[Action]:
+    actions = Action.objects.filter(connection_id=connection_id, product=product, pk=action_id)
+    return actions.defer("arguments", "payload", "inputs")
 
 
 class GetPendingAction(Read[ActionArguments]):
@@ -50,8 +58,9 @@ class GetPendingAction(Read[ActionArguments]):
         return Need(self.product, tuple(product_scopes(self.product)), despite_stop=True)
 
     def read(self, call: Call, arguments: ActionArguments) -> Progress:
-        own = Action.objects.filter(connection_id=call.actor.connection_id, product=self.product)
-        action = find(own.defer("arguments", "payload", "inputs"), arguments.action_id)
+        action = next(iter(_own(call.connection.connection_id, self.product, arguments.action_id)), None)
+        if action is None:
+            raise not_found()
         state = action.current_state
         return Progress(
             action_id=action.id,

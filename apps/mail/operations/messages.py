@@ -7,14 +7,18 @@ from pydantic import BaseModel
 
 from apps.core.paging import page
 from apps.core.refusal import Code, Refusal, not_found
+from apps.gate.access import may_decide
 from apps.gate.arguments import Arguments, ChangeArguments, Id, ListArguments, Listing, Result
+from apps.gate.models import Action
 from apps.gate.operation import Call, Change, Plan, Read, register
 from apps.grants.vocabulary import Effect
 from apps.jobs.models import UNSENT, Job, JobState
 from apps.jobs.outcomes import explain, sentence
 from apps.jobs.queue import move
+from apps.journal.acting import active_member
 from apps.mail.models import Letter, Message
 from apps.mail.sending import internet_id
+from apps.tenancy.compiled import Compiled, load
 from apps.tenancy.roles import Product
 from apps.tenancy.scoping import find
 
@@ -44,6 +48,18 @@ class Detail(Summary):
 
 def _messages(**more: F) -> Any:
     return Message.objects.values("id", "to", "created_at", subject=F("letter__subject"), state=F("job__state"), **more)
+
+
+@Compiled
+def _details(message_id: str) -> Any:
+    return _messages(
+        from_address=F("letter__from_address"),
+        text=F("letter__text"),
+        mention=F("letter__ai_mention"),
+        action_id=F("job__action_id"),
+        code=F("job__code"),
+        server_reply=F("job__detail"),
+    ).filter(pk=message_id)
 
 
 class ListMessagesArguments(ListArguments):
@@ -85,15 +101,7 @@ class GetMessage(Read[MessageArguments]):
     result = Detail
 
     def read(self, call: Call, arguments: MessageArguments) -> Detail:
-        rows = _messages(
-            from_address=F("letter__from_address"),
-            text=F("letter__text"),
-            mention=F("letter__ai_mention"),
-            action_id=F("job__action_id"),
-            code=F("job__code"),
-            server_reply=F("job__detail"),
-        )
-        for row in rows.filter(pk=arguments.message_id):
+        for row in _details(arguments.message_id):
             return Detail(
                 **row,
                 labelled_as_ai=bool(row["mention"]),
@@ -122,8 +130,9 @@ class Deleted(Result):
 
 @register
 class DeleteMessage(Change[DeleteArguments, Deletion]):
-    """Delete one outgoing mail from Gardefou for good. One that has not left is cancelled; one that has left is not
-    called back. It counts as one deletion against the daily caps, and may wait for a person's click."""
+    """Remove one outgoing mail from the company's messages, with no way back. One that has not left is cancelled; one
+    that has left is not called back, and the journal keeps what was asked. It counts as one deletion against the daily
+    caps, and may wait for a person's click."""
 
     name = "mail_delete_message"
     title = _("Delete a message")
@@ -140,6 +149,10 @@ class DeleteMessage(Change[DeleteArguments, Deletion]):
             raise Refusal(Code.CONFLICT, _("This mail is leaving right now. Try again in a minute."))
         if message.job.state == JobState.UNKNOWN:
             raise Refusal(Code.CONFLICT, _("Nobody knows yet whether this mail left. A person must check it first."))
+        if message.job.state in UNSENT and not may_decide(
+            active_member(call.actor), load(Action, message.job.action_id)
+        ):
+            raise Refusal(Code.FORBIDDEN, _("This mail has not left yet. Only its author or an Admin can delete it."))
         letter = message.letter
         return Plan(
             Deletion(message_id=message.id, from_address=letter.from_address, to=message.to, subject=letter.subject)

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -54,6 +54,9 @@ class SendArguments(ChangeArguments):
     """The body, in plain text."""
     from_address: Address | None = None
     """One of the company's mailboxes. Leave it out for the default one."""
+
+    def essence(self) -> dict[str, Any]:
+        return self.stored() | {"to": sorted(address.lower() for address in self.to)}
 
 
 class Mails(BaseModel):

@@ -17,21 +17,31 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", dest="as_json", help="Print its credentials as JSON.")
         parser.add_argument("--smtp", metavar="URL", help="Send through this server instead of the sandbox.")
         parser.add_argument("--send-cap", type=int, metavar="N", help="Let its AI send alone, N mails a day.")
-        parser.add_argument("--code", action="store_true", help="Only print the latest sample Admin's current code.")
+        parser.add_argument(
+            "--code",
+            nargs="?",
+            const="",
+            metavar="COMPANY",
+            help="Only print the (latest) sample Admin's 2FA code.",
+        )
 
-    def handle(self, *, as_json: bool, smtp: str | None, send_cap: int | None, code: bool, **options: Any) -> None:
+    def handle(
+        self, *, as_json: bool, smtp: str | None, send_cap: int | None, code: str | None, **options: Any
+    ) -> None:
         if send_cap is not None and not 0 <= send_cap <= MAX_CAP:
             raise CommandError(f"--send-cap must be between 0 and {MAX_CAP}.")
         try:
-            self.stdout.write(_code() if code else _describe(demo.create_sample(smtp, send_cap), as_json))
+            self.stdout.write(
+                _code(code) if code is not None else _describe(demo.create_sample(smtp, send_cap), as_json)
+            )
         except Refusal as refusal:
             raise CommandError(refusal.message) from None
 
 
-def _code() -> str:
-    admin = demo.latest_sample_admin()
+def _code(company_id: str) -> str:
+    admin = demo.sample_admin(company_id)
     if admin is None:
-        raise CommandError("There is no sample company yet. Run `gardefou demo` first.")
+        raise CommandError("There is no such sample company. Run `gardefou demo` first.")
     return second_factor.current_code(admin.user)
 
 
