@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
 CATALOGUES := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/django.po))
 
-.PHONY: run test lint translations pin wheel
+.PHONY: run test bench lint translations pin wheel
 .DELETE_ON_ERROR:
 
 run: .venv/.run $(CATALOGUES)
@@ -13,6 +13,9 @@ run: .venv/.run $(CATALOGUES)
 
 test: .venv/.dev $(CATALOGUES)
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+bench: .venv/.dev $(CATALOGUES) | $(UV)
+	@UV=$(UV) $(BIN)/python -m bench $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
