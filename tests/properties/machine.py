@@ -179,9 +179,9 @@ class Machine(RuleBasedStateMachine):
         if not self.model.has_ended(ai):
             self.model.tighten(self.model.owners[ai], ai if own else "mail", name, value)
 
-    @rule(person=anyone, index=indexes, cap=st.sampled_from([4, 7]), flaw=st.sampled_from([None, "seal", "code"]))
-    def accept_a_warning(self, person, index, cap, flaw):
-        """Whoever tries first, with whatever flaw, an Admin then does it properly."""
+    @rule(person=anyone, index=indexes, cap=st.sampled_from([4, 7]))
+    def accept_a_warning(self, person, index, cap):
+        """After tries with the wrong role, seal and code, an Admin does it properly."""
         model, ai = self.model, pick(self.ais, index)
         wanted = {"mail": {"send.mode": "alone", "send.cap": cap}}
         if not model.has_ended(ai) and model.roles[model.owners[ai]] != "compliance":
@@ -195,8 +195,10 @@ class Machine(RuleBasedStateMachine):
             code = "wrong" if flaw == "code" else fresh_code(self.cast.member(person).user)
             return accept(self.actor(person), wanted, Consent("0" * 64 if flaw == "seal" else seal, True, "A", code))
 
-        if flaw or model.roles[person] != "admin":
-            assert not succeeds(sign, person, flaw)
+        assert model.roles[person] == "admin" or not succeeds(sign, person, None)
+        assert not succeeds(sign, self.admin, "seal")
+        assert not succeeds(sign, self.admin, "code")
+        model.seen["accepted"] += 1
         model.loosen(looser, sign(self.admin, None).id)
 
     @rule(persons=st.permutations(ROLES), whom=st.sampled_from(ROLES[::-1]), role=st.sampled_from([*ROLES[::-1], None]))

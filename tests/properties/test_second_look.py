@@ -1,13 +1,16 @@
-"""The second factor is checked outside the lock, so what was true before it is checked again after it."""
+"""Accepting and resuming take time: what was true when they began is checked again when they end."""
 
 import pytest
 
 from apps.accounts import second_factor
 from apps.gate.stopping import stop
+from apps.grants.accepting import Consent, accept
 from apps.grants.models import Acceptance, Stop
+from apps.grants.warnings import warning_for
 from apps.tenancy.models import Member
-from tests.cast import actor, loosen
+from tests.cast import actor, connect, loosen
 from tests.gate.support import refused, resume_as, tighten
+from tests.second_factor import fresh_code
 
 
 @pytest.fixture
@@ -45,3 +48,12 @@ def test_a_setting_that_moves_while_the_code_is_checked_is_not_accepted(acme, me
         loosen(acme.admin, {"mail": {"send.cap": 500}})
 
     assert not Acceptance.objects.exists()
+
+
+def test_a_warning_read_for_one_connection_does_not_open_its_namesake(acme):
+    read, other = ({connect(acme).id: {"send.mode": "alone"}} for _ in range(2))
+    warning = warning_for(acme.admin, read)
+    assert warning.text == warning_for(acme.admin, other).text
+
+    with refused("stale"):
+        accept(actor(acme.admin), other, Consent(warning.seal, True, "Admin", fresh_code(acme.admin.user)))

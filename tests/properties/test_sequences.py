@@ -25,7 +25,7 @@ RUNS = settings(
 )
 MUST_BE_REACHED = {
     *(f"answered {answer}" for answer in ("queued", "pending_human_confirmation", "cap_exceeded", "stopped")),
-    *("approve", "reject", "release", "cancel", "repeat", "resumed", "member changed"),
+    *("approve", "reject", "release", "cancel", "repeat", "resumed", "accepted", "member changed"),
     *("done", "held", "failed", "refunded", "worker lost"),
 }
 
