@@ -19,6 +19,7 @@ import uuid
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import psycopg
 import pytest
 import redis
@@ -111,6 +112,15 @@ class Instance:
             self.process.terminate()
             self.process.wait(PATIENCE)
 
+    def job_worker(self):
+        """Its process, or None if it is not running."""
+        if self.process and self.process.poll() is None:
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    if {"celery", "worker"} <= set(child.cmdline()):
+                        return child
+        return None
+
     def run(self, *arguments):
         """Runs a `gardefou` command that may fail. The instance need not be started."""
         command = [*GARDEFOU, *map(str, arguments)]
@@ -128,6 +138,11 @@ class Instance:
         return self.command("shell", "--no-imports", "--command", textwrap.dedent(code))
 
     def close(self):
+        if worker := self.job_worker():
+            self.process.terminate()
+            # Celery takes three seconds to end gently, which is wasted on data that is about to be removed.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
         self.stop()
         if POSTGRES_URL:
             postgres(f"DROP DATABASE IF EXISTS {self.database} WITH (FORCE)")
