@@ -10,10 +10,9 @@ import httpx2
 import psutil
 import psycopg
 
-from tests.instance import PATIENCE, POSTGRES_URL, wait_until
+from tests.instance import PATIENCE, POSTGRES_URL, postgres, wait_until
 
-_BLOCKED = """SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
+_BLOCKED = "SELECT count(*) FROM pg_stat_activity WHERE datname = %s AND wait_event_type = 'Lock'"
 
 
 def race(instance, requests):
@@ -37,7 +36,7 @@ def writers_blocked(instance, until_waiting=0):
         with psycopg.connect(instance.env["DATABASE_URL"]) as database:
             database.execute("LOCK journal_head, accounts_authenticator IN EXCLUSIVE MODE")
             yield
-            wait_until(lambda: database.execute(_BLOCKED).fetchone()[0] >= until_waiting)
+            wait_until(lambda: postgres(_BLOCKED, [instance.database])[0][0] >= until_waiting)
     else:
         with closing(sqlite3.connect(instance.database, timeout=PATIENCE, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE")
