@@ -7,6 +7,7 @@ from threading import BoundedSemaphore
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code, Refusal
+from apps.core.turns import out_of_turn
 
 AT_ONCE = 2
 
@@ -19,6 +20,7 @@ def slow_work() -> Iterator[None]:
         sentence = _("The server is busy with slow work. Call again in %(retry_after)s seconds.")
         raise Refusal(Code.BUSY, sentence, retry_after=2)
     try:
-        yield
+        with out_of_turn():
+            yield
     finally:
         _places.release()

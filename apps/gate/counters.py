@@ -1,8 +1,9 @@
 """Exact counting, under the company's lock, for rates and caps alike."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from apps.core import sql
@@ -20,17 +21,21 @@ class Ask(NamedTuple):
 
 def take(company_id: str, *asks: Ask) -> bool:
     """Counts all of them, or none."""
-    return sql.execute(_take(len(asks)), [*(value for ask in asks for value in ask), company_id, company_id]) > 0
+    return sql.execute(*taking(company_id, asks)) > 0
+
+
+def taking(company_id: str, asks: Sequence[Ask], condition: str = "TRUE") -> tuple[str, list[Any]]:
+    return _take(len(asks), condition), [*(value for ask in asks for value in ask), company_id, company_id]
 
 
 @cache
-def _take(count: int) -> str:
+def _take(count: int, condition: str) -> str:
     row = f"(CAST(%s AS TEXT){', CAST(%s AS BIGINT)' * 4})"
     return f"""
         INSERT INTO gate_counter (company_id, name, period, used)
         WITH asked (name, period, since, amount, allowed) AS (VALUES {", ".join([row] * count)})
         SELECT %s, name, period, amount FROM asked
-        WHERE NOT EXISTS (
+        WHERE {condition} AND NOT EXISTS (
             SELECT 1 FROM asked a WHERE a.allowed < a.amount + (
                 SELECT COALESCE(SUM(c.used), 0) FROM gate_counter c
                 WHERE c.company_id = %s AND c.name = a.name AND c.period BETWEEN a.since AND a.period

@@ -4,13 +4,14 @@ The order is: credential, stop, rate, scope and rights, arguments, repeats, prep
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.utils import timezone
 
 from apps.core.refusal import Code, Refusal
 from apps.core.slow import slow_work
-from apps.gate import actions, rates
+from apps.gate import actions, counters, rates
 from apps.gate.answer import Answer, Status
 from apps.gate.arguments import Arguments, ChangeArguments, parse
 from apps.gate.decision import admit, admit_member
@@ -23,7 +24,7 @@ from apps.grants.standing import Standing
 from apps.grants.vocabulary import SENSITIVE
 from apps.journal.acting import active_member
 from apps.journal.events import Event
-from apps.journal.writing import lock, record
+from apps.journal.writing import HEAD_IS_HELD, Fields, lock, record, record_at_once
 from apps.tenancy.actor import Actor
 from apps.tenancy.scoping import within
 
@@ -45,6 +46,10 @@ def perform(actor: Actor, operation: Operation[Any], received: object, standing:
         return _Visit(Call(actor, timezone.now(), standing), operation, received).answer()
 
 
+class _Passed(Exception):
+    """Rolls back a screening that found nothing."""
+
+
 class _Visit:
     def __init__(self, call: Call, operation: Operation[Any], received: object) -> None:
         self.call = call
@@ -56,26 +61,43 @@ class _Visit:
         self.request: Request | None = None
         if isinstance(operation, Change) and isinstance(self.arguments, ChangeArguments):
             self.request = Request(call, operation, self.arguments)
-        self.counted = False
         self.over_rate = False
 
     def answer(self) -> Answer:
-        company_id = self.call.actor.company_id
         if self.operation.prepares:
-            with lock(company_id):
-                if early := _answered(self._screen):
-                    return self._journal(early)
+            if early := self._screen_beforehand():
+                return early
             self.call.prepared = _caught(self._prepare)
         if isinstance(self.operation, Read):
-            # A read takes the lock only to be counted and journaled; if it is one too many, its result is dropped.
-            answer = _answered(self._read)
-            if self.call.standing is None:
-                return answer
-            with lock(company_id):
-                self.call.now = timezone.now()
-                return self._journal(self._count(answer.refusal) or answer)
-        with lock(company_id):
+            return self._count_and_journal(_answered(self._read))
+        with lock(self.call.actor.company_id):
             return self._journal(_answered(self._change))
+
+    def _screen_beforehand(self) -> Answer | None:
+        """Spares an outside service the calls that would be refused. One that passes is counted afterwards."""
+        with suppress(_Passed), lock(self.call.actor.company_id):
+            early = _answered(self._screen)
+            if early is None:
+                raise _Passed
+            return self._journal(early)
+        return None
+
+    def _count_and_journal(self, answer: Answer) -> Answer:
+        """A read takes the lock only for this. If it is one too many, its result is dropped."""
+        actor, standing = self.call.actor, self.call.standing
+        if standing is None:
+            return answer
+
+        def counting() -> tuple[str, list[Any]]:
+            asks = rates.asks_of_a_call(standing, timezone.now(), self.operation.counts_daily)
+            return counters.taking(actor.company_id, asks, HEAD_IS_HELD)
+
+        if not answer.refusal and record_at_once(Event.CALL, actor, counting, **self._entry(answer)):
+            standings.note_use(standing, self.call.now)
+            return answer
+        with lock(actor.company_id):
+            self.call.now = timezone.now()
+            return self._journal(self._count(answer.refusal) or answer)
 
     def _prepare(self) -> Any:
         with slow_work():
@@ -121,9 +143,8 @@ class _Visit:
 
     def _count(self, refusal: Refusal | None) -> Answer | None:
         standing = self.call.standing
-        if standing is None or self.counted:
+        if standing is None:
             return None
-        self.counted = True
         shut_out = refusal is not None and refusal.code in SHUT_OUT
         limited = rates.count_call(standing, self.call.now, self.operation.counts_daily and not shut_out)
         self.over_rate = limited is not None
@@ -145,25 +166,26 @@ class _Visit:
                 return answer
             if standing.is_live:
                 standings.note_use(standing, self.call.now)
+        record(Event.CALL, actor, **self._entry(answer))
+        if action and not answer.repeat and standing is None and action.effect in SENSITIVE:
+            actions.add_click(actor, active_member(actor), action, Decision.DO)
+            action.save(update_fields=["click_id"])
+        return answer
+
+    def _entry(self, answer: Answer) -> Fields:
         details: dict[str, Any] = {}
         if isinstance(self.arguments, Arguments):
             details["arguments"] = self.request.stored if self.request else self.arguments.stored()
         if answer.refusal and answer.refusal.details:
             details["refusal"] = answer.refusal.details
-        record(
-            Event.CALL,
-            actor,
-            action_id=action.id if action else None,
+        return Fields(
+            action_id=answer.action.id if answer.action else None,
             product=self.operation.product,
             operation=self.operation.name,
             outcome=answer.outcome,
             data=_chained(answer),
             details=details,
         )
-        if action and not answer.repeat and standing is None and action.effect in SENSITIVE:
-            actions.add_click(actor, active_member(actor), action, Decision.DO)
-            action.save(update_fields=["click_id"])
-        return answer
 
 
 def _chained(answer: Answer) -> dict[str, Any]:

@@ -15,15 +15,20 @@ DAILY = "calls"
 BY_SECOND = "second:"
 
 
-def count_call(standing: Standing, now: datetime, daily: bool) -> Refusal | None:
-    """Counts the call, or says why it is one too many."""
+def asks_of_a_call(standing: Standing, now: datetime, daily: bool) -> list[Ask]:
     minute = _in_window("calls", standing, now, standing.calls_per_minute)
-    asks = [minute]
-    if daily:
-        day = day_of(now, standing.time_zone).toordinal()
-        asks.append(Ask(DAILY, day, day, 1, standing.calls_per_day))
+    if not daily:
+        return [minute]
+    day = day_of(now, standing.time_zone).toordinal()
+    return [minute, Ask(DAILY, day, day, 1, standing.calls_per_day)]
+
+
+def count_call(standing: Standing, now: datetime, daily: bool) -> Refusal | None:
+    """Counts the call, or says why it is one too many. A call that is counted must be journaled in that transaction."""
+    asks = asks_of_a_call(standing, now, daily)
     if take(standing.company_id, *asks):
         return None
+    minute = asks[0]
     seconds = dict(Counter.objects.filter(name=minute.name, period__gte=minute.since).values_list("period", "used"))
     if sum(seconds.values()) >= minute.limit:
         return Refusal(

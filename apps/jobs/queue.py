@@ -13,6 +13,7 @@ from apps.core.hooks import Hook
 from apps.jobs.kinds import Kind
 from apps.jobs.models import Job, JobState
 from apps.tenancy.actor import Actor
+from apps.tenancy.compiled import Compiled
 
 # Gives the code of the reason why a job must not leave now, or "".
 reason_to_hold: Hook[[Job], str] = Hook()
@@ -22,11 +23,19 @@ moved: Hook[[Actor, list[Job]], None] = Hook()
 
 def enqueue(kind: type[Kind[Any]], action_id: str, subject_ids: Iterable[str]) -> list[Job]:
     now = timezone.now()
+    # A worker that is on its way for an earlier job goes on to these.
+    is_woken = bool(oldest_due(now))
     jobs = Job.objects.bulk_create(
         Job(kind=kind.name, action_id=action_id, subject_id=subject, due_at=now) for subject in subject_ids
     )
-    _wake_on_commit(jobs)
+    if not is_woken:
+        _wake_on_commit(jobs)
     return jobs
+
+
+@Compiled
+def oldest_due(now: datetime) -> QuerySet[Job]:
+    return Job.objects.filter(state=JobState.QUEUED, due_at__lte=now).order_by("due_at", "id")[:1]
 
 
 def move(

@@ -1,7 +1,7 @@
 """One attempt: commit `sending` under a lease, act, record the outcome. Nothing is ever sent twice."""
 
 import logging
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.db import DatabaseError
@@ -11,7 +11,7 @@ from django.utils import timezone
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, JobState
 from apps.jobs.outcomes import Failed, Retry, Setback, Unknown
-from apps.jobs.queue import move, reason_to_hold
+from apps.jobs.queue import move, oldest_due, reason_to_hold
 from apps.journal.writing import lock
 from apps.tenancy.actor import Actor
 from apps.tenancy.compiled import Compiled
@@ -64,13 +64,8 @@ def end_lease(company_id: str, job_id: str) -> None:
 
 
 def _next_job() -> Job | None:
-    due = _due(timezone.now())
+    due = oldest_due(timezone.now())
     return due[0] if due and len(_in_flight()) < IN_FLIGHT_PER_COMPANY else None
-
-
-@Compiled
-def _due(now: datetime) -> QuerySet[Job]:
-    return Job.objects.filter(state=JobState.QUEUED, due_at__lte=now).order_by("due_at", "id")[:1]
 
 
 @Compiled

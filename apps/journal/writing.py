@@ -1,11 +1,13 @@
 """The company's lock, and appending under it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, lru_cache
+from threading import Lock
+from typing import Any, TypedDict, Unpack
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
@@ -22,7 +24,11 @@ _READ_HEAD = "SELECT seq, hash FROM journal_head WHERE company_id = %s"
 _ADD_HEAD = "INSERT INTO journal_head (company_id) VALUES (%s) ON CONFLICT DO NOTHING"
 _MOVE_HEAD = "UPDATE journal_head SET seq = %s, hash = %s WHERE company_id = %s AND hash = %s"
 _COLUMNS = (*Link._fields, "hash", "salt", "details", "kind")
-_ADD_ENTRY = f"INSERT INTO journal_entry ({', '.join(_COLUMNS)}) VALUES ({', '.join(['%s'] * len(_COLUMNS))})"
+_INTO_ENTRY = f"INSERT INTO journal_entry ({', '.join(_COLUMNS)})"
+_VALUES = ", ".join(["%s"] * len(_COLUMNS))
+_ADD_ENTRY = f"{_INTO_ENTRY} VALUES ({_VALUES})"
+# For the statement given to `record_at_once`: true if the lock is held and nothing was journaled in the meantime.
+HEAD_IS_HELD = "EXISTS (SELECT 1 FROM held)"
 
 
 @dataclass(slots=True)
@@ -30,6 +36,19 @@ class _Head:
     company_id: str
     seq: int
     hash: str
+
+
+class _Memory:
+    """Where this process last saw a company's head. It is only a guess, which the database checks."""
+
+    def __init__(self) -> None:
+        self.head: _Head | None = None
+        self.turn = Lock()
+
+
+@lru_cache(maxsize=4096)
+def _memory(company_id: str) -> _Memory:
+    return _Memory()
 
 
 _held: ContextVar[_Head | None] = ContextVar("journal_head", default=None)
@@ -41,11 +60,13 @@ def lock(company_id: str) -> Iterator[None]:
     head = _held.get()
     if head is None or head.company_id != company_id:
         with transaction.atomic(), within(company_id):
-            token = _held.set(_lock_head(company_id))
+            head = _lock_head(company_id)
+            token = _held.set(head)
             try:
                 yield
             finally:
                 _held.reset(token)
+        _memory(company_id).head = head
         return
     before = head.seq, head.hash
     try:
@@ -66,28 +87,68 @@ def _lock_head(company_id: str) -> _Head:
     return _Head(company_id, *found[0])
 
 
-def record(
-    event: Event,
-    actor: Actor,
-    *,
-    connection_id: str | None = None,
-    action_id: str | None = None,
-    product: str = "",
-    operation: str = "",
-    outcome: str = "",
-    data: Mapping[str, Any] | None = None,
-    details: Mapping[str, Any] | None = None,
-) -> None:
-    """Appends an entry, in the transaction of the change that it tells.
+class Fields(TypedDict, total=False):
+    # The connection that the entry is about, when that is not the actor's own.
+    connection_id: str | None
+    action_id: str | None
+    product: str
+    operation: str
+    outcome: str
+    # Chained for good: ids, codes and numbers.
+    data: Mapping[str, Any] | None
+    # Erasable: names, addresses and anyone's text.
+    details: Mapping[str, Any] | None
 
-    `data` is chained for good: ids, codes and numbers. Names, addresses and anyone's text go in `details`.
-    `connection_id` is the connection that the entry is about, when that is not the actor's own.
-    """
+
+def record(event: Event, actor: Actor, **fields: Unpack[Fields]) -> None:
+    """Appends an entry, in the transaction of the change that it tells."""
     head = _held.get()
     if head is None or head.company_id != actor.company_id:
         raise RuntimeError("The journal is written under its company's lock.")
+    row, move = _next(head, event, actor, fields)
+    sql.execute(_ADD_ENTRY, row)
+    if not sql.execute(_MOVE_HEAD, move):
+        raise RuntimeError("The journal's head moved under its lock. Open savepoints with lock(), not atomic().")
+    head.seq, head.hash = move[:2]
+
+
+def record_at_once(
+    event: Event, actor: Actor, provided: Callable[[], tuple[str, list[Any]]], **fields: Unpack[Fields]
+) -> bool:
+    """On PostgreSQL: locks, runs one statement, appends if that changed a row, and commits, in one round trip for six.
+
+    False means that nothing was done, and the caller takes the lock instead. The statement sees the database as it was
+    before the lock, so whatever it reads must only ever change together with an entry.
+    """
+    if connections[DEFAULT_DB_ALIAS].vendor != "postgresql" or _held.get():
+        return False
+    memory = _memory(actor.company_id)
+    with memory.turn:
+        head = memory.head
+        if head is None:
+            return False
+        statement, parameters = provided()
+        row, move = _next(head, event, actor, fields)
+        done = sql.execute(_at_once(statement), [head.company_id, head.hash, *parameters, *move, *row]) > 0
+        memory.head = _Head(head.company_id, *move[:2]) if done else None
+        return done
+
+
+@cache
+def _at_once(statement: str) -> str:
+    return f"""
+        WITH held AS ({_READ_HEAD} AND hash = %s FOR UPDATE),
+            provided AS ({statement} RETURNING 1),
+            moved AS ({_MOVE_HEAD} AND EXISTS (SELECT 1 FROM provided) RETURNING 1)
+        {_INTO_ENTRY} SELECT {_VALUES} FROM moved
+    """
+
+
+def _next(head: _Head, event: Event, actor: Actor, fields: Fields) -> tuple[list[Any], list[Any]]:
+    """The parameters that add the entry, and those that move the head to it."""
+    data, details = fields.get("data"), fields.get("details") or {}
     salt = os.urandom(16).hex()
-    personal = canonical({"ip": actor.ip, **(details or {})} if actor.ip else details or {}).decode()
+    personal = canonical({"ip": actor.ip, **details} if actor.ip else details).decode()
     link = Link(
         actor.company_id,
         head.seq + 1,
@@ -95,17 +156,14 @@ def record(
         event.value,
         actor.door.value,
         actor.member_id,
-        connection_id or actor.connection_id,
-        action_id,
-        str(product),
-        operation,
-        str(outcome),
+        fields.get("connection_id") or actor.connection_id,
+        fields.get("action_id"),
+        str(fields.get("product", "")),
+        fields.get("operation", ""),
+        str(fields.get("outcome", "")),
         canonical(data).decode() if data else "{}",
         details_digest(salt, personal),
     )
     link_hash = link.hash(head.hash)
-    kind = kind_of(link)
-    sql.execute(_ADD_ENTRY, [*link[:2], sql.to_database(link.at), *link[3:], link_hash, salt, personal, kind])
-    if not sql.execute(_MOVE_HEAD, [link.seq, link_hash, head.company_id, head.hash]):
-        raise RuntimeError("The journal's head moved under its lock. Open savepoints with lock(), not atomic().")
-    head.seq, head.hash = link.seq, link_hash
+    row = [*link[:2], sql.to_database(link.at), *link[3:], link_hash, salt, personal, kind_of(link)]
+    return row, [link.seq, link_hash, head.company_id, head.hash]

@@ -1,8 +1,5 @@
 """A message's job: the mail as it leaves."""
 
-from email.message import EmailMessage
-from typing import NamedTuple
-
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -28,27 +25,20 @@ def internet_id(message_id: str, from_address: str) -> str:
     return f"<{message_id}@{from_address.partition('@')[2]}>"
 
 
-class Outgoing(NamedTuple):
-    mailbox: Mailbox
-    mail: EmailMessage
-    recipient: str
-
-
 @kinds.register
-class SendMail(kinds.Kind[Outgoing]):
+class SendMail(kinds.Kind[tuple[Message, Letter]]):
     name = "mail"
 
-    def check(self, job: Job) -> Outgoing:
+    def check(self, job: Job) -> tuple[Message, Letter]:
         message = load(Message, job.subject_id)
-        letter = load(Letter, message.letter_id)
+        return message, load(Letter, message.letter_id)
+
+    def act(self, work: tuple[Message, Letter]) -> None:
+        message, letter = work
         # The sender is as it was approved, whatever the mailbox is called now.
         mailbox = Mailbox(id=letter.mailbox_id, address=letter.from_address, name=letter.from_name)
         text = f"{letter.text}\n\n{letter.ai_mention}" if letter.ai_mention else letter.text
-        mail = new_message(mailbox, message.to, letter.subject, text)
-        mail.replace_header("Message-ID", internet_id(message.id, letter.from_address))
+        mail = new_message(mailbox, message.to, letter.subject, text, internet_id(message.id, letter.from_address))
         if letter.ai_mention:
             mail.add_header(*AI_MARK)
-        return Outgoing(mailbox, mail, message.to)
-
-    def act(self, work: Outgoing) -> None:
-        deliver(work.mailbox, work.mail, work.recipient)
+        deliver(mailbox, mail, message.to)

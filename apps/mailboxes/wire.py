@@ -36,7 +36,7 @@ class _WirePolicy(EmailPolicy):
 _WIRE = _WirePolicy(linesep="\r\n", max_line_length=_LONGEST_LINE, cte_type="7bit")
 
 
-def new_message(mailbox: Mailbox, recipient: str, subject: str, text: str) -> EmailMessage:
+def new_message(mailbox: Mailbox, recipient: str, subject: str, text: str, message_id: str = "") -> EmailMessage:
     """A plain-text mail whose subject and text arrive as they were written."""
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     local_part, _, domain = mailbox.address.partition("@")
@@ -45,7 +45,7 @@ def new_message(mailbox: Mailbox, recipient: str, subject: str, text: str) -> Em
     # Setting a header decodes it once.
     message["Subject"] = subject if _is_plain(subject) else " ".join(_encoded_words(subject))
     message["Date"] = format_datetime(timezone.now())
-    message["Message-ID"] = make_msgid(domain=domain)
+    message["Message-ID"] = message_id or make_msgid(domain=domain)
     message.set_content(text)
     return message
 

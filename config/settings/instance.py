@@ -55,6 +55,7 @@ _database = env.read(
 )
 if _database["ENGINE"] == "django.db.backends.sqlite3":
     _database["NAME"] = str(DATA_DIR / _database["NAME"])
+    _database["ENGINE"] = "config.sqlite"
     _options = {
         # With DEFERRED, a transaction that reads before it writes fails instead of waiting its turn.
         "transaction_mode": "IMMEDIATE",
