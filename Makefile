@@ -5,14 +5,18 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
 CATALOGUES := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/django.po))
 
-.PHONY: run test bench lint translations pin wheel
+.PHONY: run test node bench lint translations pin wheel
 .DELETE_ON_ERROR:
 
 run: .venv/.run $(CATALOGUES)
 	@exec $(BIN)/gardefou start --demo --port $(PORT)
 
+# Without npm, or if it fails, the tests that need Node are skipped by name.
 test: .venv/.dev $(CATALOGUES)
+	-@if command -v npm >/dev/null; then $(MAKE) --silent node; fi
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+node: tests/node/node_modules/.installed
 
 bench: .venv/.dev $(CATALOGUES) | $(UV)
 	@UV=$(UV) $(BIN)/python -m bench $(ARGS)
@@ -49,6 +53,11 @@ wheel: | $(UV)
 .venv/.dev: .venv/.run
 	@echo "Installing the development tools in .venv"
 	@$(INSTALL) --group dev
+	@touch $@
+
+tests/node/node_modules/.installed: tests/node/package.json tests/node/package-lock.json
+	@echo "Installing Node 22 and the official MCP tools in tests/node"
+	@cd tests/node && npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
 $(BIN)/python: | $(UV)

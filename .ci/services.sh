@@ -7,6 +7,7 @@ postgres_bin() {
 install_packages() {
     local missing=()
     command -v make >/dev/null || missing+=(make)
+    command -v npm >/dev/null || missing+=(npm)
     command -v chromium >/dev/null || missing+=(chromium)
     command -v redis-server >/dev/null || missing+=(redis-server)
     [[ -x $(postgres_bin)/initdb ]] || missing+=(postgresql)
