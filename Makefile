@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
 CATALOGUES := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/django.po))
 
-.PHONY: run test node bench lint translations pin wheel
+.PHONY: run test node bench lint reference translations pin wheel
 .DELETE_ON_ERROR:
 
 run: .venv/.run $(CATALOGUES)
@@ -28,6 +28,9 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 	DATABASE_URL= DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
 	$(BIN)/python -m tools.translations --check
+
+reference: .venv/.dev
+	$(BIN)/python -m tools.reference
 
 translations: .venv/.dev
 	$(BIN)/python -m tools.translations

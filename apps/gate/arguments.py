@@ -28,17 +28,18 @@ class ListArguments(Arguments):
     cursor: Annotated[str, Field(max_length=64)] | None = None
     """The `next_cursor` of the previous page."""
     limit: Annotated[int, Field(ge=1, le=100)] = 25
+    """Items a page."""
 
 
 class ChangeArguments(Arguments):
     """These three steer the gate. They are no part of what is asked, so they are left out of `stored`."""
 
     idempotency_key: Annotated[str, Field(min_length=1, max_length=200)] | None = Field(None, exclude=True)
-    """Any unique text. A retry with the same key within 24 hours never acts twice."""
+    """Unique text that makes a retry safe."""
     dry_run: bool = Field(False, exclude=True)
-    """Only tell whether this would run, wait or be refused."""
+    """Only forecast."""
     ask_approval: bool = Field(False, exclude=True)
-    """Have a person approve it even if it could run alone. It then uses no cap."""
+    """Wait for a click; uses no cap."""
 
     def essence(self) -> dict[str, Any]:
         """What two requests share if they are identical: the arguments, less whatever makes no difference."""

@@ -1,5 +1,7 @@
 """Whether what stood behind an action still stands: asked at the click, and again before each job leaves."""
 
+from functools import cache
+
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.refusal import Code
@@ -23,20 +25,30 @@ explain(
 )
 
 
-def lapse(action: Action) -> Code | None:
+class Grounds:
+    """Reads each member, connection and policy once for many actions. It must not outlive the company's lock."""
+
+    def __init__(self) -> None:
+        self.member = cache(lambda member_id: Member.objects.select_related("user", "company").get(pk=member_id))
+        self.standing = cache(standings.of_connection)
+        self.policy = cache(Policy.of)
+
+
+def lapse(action: Action, grounds: Grounds | None = None) -> Code | None:
     """Why not even a click can let this action go ahead, if so."""
+    grounds = grounds or Grounds()
     need = action.declared.need
     if action.connection_id is None:
-        member = Member.objects.select_related("user", "company").get(pk=action.member_id)
+        member = grounds.member(action.member_id)
         return admit_member(member.role, member.open_products, need) if member.is_active else Code.FORBIDDEN
-    return _lapse(action, standings.of_connection(action.company_id, action.connection_id), Policy.of(action.product))
+    return _lapse(action, grounds.standing(action.company_id, action.connection_id), grounds.policy(action.product))
 
 
-def reason_to_hold(action: Action) -> str:
+def reason_to_hold(action: Action, grounds: Grounds) -> str:
     facts = action.facts
     if action.click_id or facts is None or action.connection_id is None:
-        return lapse(action) or ""
-    standing, policy = standings.of_connection(action.company_id, action.connection_id), Policy.of(action.product)
+        return lapse(action, grounds) or ""
+    standing, policy = grounds.standing(action.company_id, action.connection_id), grounds.policy(action.product)
     if code := _lapse(action, standing, policy):
         return code
     return "" if still_alone(facts, standing, action.declared.scope, policy.rule(action.effect)) else ACCEPTANCE_ENDED

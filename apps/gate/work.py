@@ -27,7 +27,7 @@ PRECEDENCE = {
 
 @queue.reason_to_hold.register
 def _reason_to_hold(job: Job) -> str:
-    return authority.reason_to_hold(load(Action, job.action_id))
+    return authority.reason_to_hold(load(Action, job.action_id), authority.Grounds())
 
 
 @queue.moved.register
@@ -61,7 +61,8 @@ def _review(actor: Actor) -> None:
     gone = Q(connection__revoked_at__isnull=False) | Q(member__removed_at__isnull=False)
     for action in actions.waiting().filter(gone):
         actions.end(server, action, State.CANCELLED, Code.UNAUTHENTICATED.value)
+    grounds = authority.Grounds()
     for action in Action.objects.filter(pk__in=Job.objects.filter(state=JobState.QUEUED).values("action_id")):
-        if reason := authority.reason_to_hold(action):
+        if reason := authority.reason_to_hold(action, grounds):
             queued = Job.objects.filter(action_id=action.id, state=JobState.QUEUED)
             queue.move(server, queued, JobState.HELD, reason)

@@ -67,7 +67,13 @@ def test_waiting_is_a_normal_result_and_only_a_refusal_is_an_error(ai):
 
 def test_only_the_tools_that_a_connection_may_call_are_listed(acme, ai):
     reader = connect(acme, acme.user, ["mail:read"])
-    assert set(reader.tools()) == {"whoami", "mail_list_messages", "mail_get_message", "mail_get_pending_action"}
+    assert set(reader.tools()) == {
+        "whoami",
+        "list_actions",
+        "mail_list_messages",
+        "mail_get_message",
+        "mail_get_pending_action",
+    }
     assert "mail_send_message" in ai.tools()
     change_settings(actor(acme.admin), {"mail": {"send.mode": "off"}})
     assert "mail_send_message" not in ai.tools()

@@ -48,7 +48,7 @@ def test_a_cap_holds_all_day_says_truly_when_it_resets_and_resets_then(clock, ai
 
 def test_mail_that_fails_just_after_midnight_frees_nothing_of_the_new_day(clock, ai, midnight, monkeypatch):
     def refuse(self, work):
-        if work.recipient.startswith("late"):
+        if work[0].to.startswith("late"):
             raise Failed("refused")
 
     monkeypatch.setattr(SendMail, "act", refuse)

@@ -256,10 +256,10 @@ class Machine(RuleBasedStateMachine):
 
         def act(kind, work):
             job = Message.objects.get(pk=work.mail["Message-ID"][1:].partition("@")[0]).job
-            tried.append((model.requests[job.action_id], work.recipient, job.attempts))
+            tried.append((model.requests[job.action_id], work[0].to, job.attempts))
             if fate in ("done", "lost", "unknown"):
                 deliver(kind, work)
-                self.sent.append(work.recipient)
+                self.sent.append(work[0].to)
             if fate != "done":
                 raise WorkerLost if fate == "lost" else SETBACKS[fate]("refused")
 

@@ -5,14 +5,17 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.paging import page
 from apps.core.refusal import not_found
-from apps.gate.arguments import Arguments, Id, Result
+from apps.gate.arguments import Arguments, Id, ListArguments, Listing, Result
 from apps.gate.decision import Need
 from apps.gate.models import Action, State
 from apps.gate.operation import Call, Read, register
 from apps.grants.vocabulary import product_scopes
 from apps.tenancy.compiled import Compiled
 from apps.tenancy.roles import Product
+
+UNFINISHED = (State.PENDING, State.QUEUED, State.HELD, State.UNKNOWN)
 
 
 class ActionArguments(Arguments):
@@ -30,6 +33,7 @@ class Progress(Result):
     """How many of its mails or posts are in each state."""
     result: dict[str, Any]
     approval_url: str | None
+    """Only while it is pending."""
     expires_at: datetime | None
 
 
@@ -49,9 +53,9 @@ class GetPendingAction(Read[ActionArguments]):
         cls.name = f"{product}_get_pending_action"
         cls.product = product
         cls.route = f"GET {product}/actions/{{action_id}}"
-        cls.__doc__ = f"""Follow one of your {product.label} actions after `pending_human_confirmation` or `queued`.
-            `pending`, `queued` and `held` may still change; `unknown` needs a person's check; every other state is
-            final. A person may take hours, so do not poll in a loop. Free."""
+        cls.__doc__ = f"""Get the state of one of your {product.label} actions. Use it after a call answered
+            `pending_human_confirmation` or `queued`. `pending`, `queued`, `held` and `unknown` may still change; the
+            other states are final. A person may take hours, so do not poll in a loop. Free and immediate."""
 
     @cached_property
     def need(self) -> Need:
@@ -84,3 +88,50 @@ class MediaGetPendingAction(GetPendingAction, product=Product.MEDIA): ...
 
 @register
 class MailGetPendingAction(GetPendingAction, product=Product.MAIL): ...
+
+
+class ListActionsArguments(ListArguments):
+    unfinished: bool = False
+    """Only those that are pending, queued, held or unknown."""
+
+
+class Outline(Result):
+    action_id: str
+    operation: str
+    state: State
+    reason: str
+    created_at: datetime
+
+
+@register
+class ListActions(Read[ListActionsArguments]):
+    """List your own actions with their states, newest first. Use it to follow several in one call, or to find what you
+    asked for earlier before asking again. Free and immediate."""
+
+    name = "list_actions"
+    title = _("List its own actions")
+    route = "GET actions"
+    arguments = ListActionsArguments
+    result = Listing[Outline]
+    need = Need(scopes=tuple(scope for product in Product for scope in product_scopes(product)), despite_stop=True)
+    counts_daily = False
+
+    def read(self, call: Call, arguments: ListActionsArguments) -> Listing[Outline]:
+        standing = call.connection
+        products = [each for each in standing.products if any(map(standing.holds, product_scopes(each)))]
+        own = Action.objects.filter(connection_id=standing.connection_id, product__in=products)
+        if arguments.unfinished:
+            own = own.filter(state__in=UNFINISHED).exclude(state=State.PENDING, expires_at__lte=call.now)
+        shown = own.only("operation", "state", "code", "reason", "created_at", "expires_at")
+        actions, next_cursor = page(shown, arguments.cursor, arguments.limit)
+        items = [
+            Outline(
+                action_id=action.id,
+                operation=action.operation,
+                state=action.current_state,
+                reason=action.explanation,
+                created_at=action.created_at,
+            )
+            for action in actions
+        ]
+        return Listing[Outline](items=items, next_cursor=next_cursor)

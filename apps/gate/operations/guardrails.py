@@ -2,6 +2,7 @@ from typing import Annotated, Literal, Self
 
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from apps.gate import stopping
 from apps.gate.arguments import ChangeArguments, Result
@@ -11,16 +12,14 @@ from apps.grants.changes import Wanted
 from apps.grants.changing import allowed_changes, change_settings
 from apps.grants.vocabulary import MAX_CAP, TIGHTEN, Effect, Settings, Value, cap_of, mode_of
 from apps.journal.acting import active_member
+from apps.tenancy.roles import Right
 
-TIGHTENING = Need(scopes=(TIGHTEN,), despite_stop=True)
+TIGHTENING = Need(scopes=(TIGHTEN,), right=Right.WORK, despite_stop=True)
 
 
 class GuardrailArguments(ChangeArguments):
-    @model_validator(mode="after")
-    def _never_waits(self) -> Self:
-        if self.ask_approval:
-            raise ValueError("tightening and stopping are immediate, so ask_approval cannot be true")
-        return self
+    # Tightening and stopping never wait, so they do not offer it.
+    ask_approval: SkipJsonSchema[Literal[False]] = Field(False, exclude=True)
 
 
 def _target(call: Call, named: str) -> str:
@@ -31,8 +30,9 @@ class TightenArguments(GuardrailArguments):
     target: Literal["connection", "lead", "media", "mail"]
     """Your own connection, or a product's policy for all connections. Media's is always refused."""
     effect: Literal["write", "spend", "send", "publish", "delete"]
+    """The part of a scope after the colon."""
     mode: Literal["off", "click", "alone"] | None = None
-    """Tighter than now. `off` is for policies only."""
+    """`click` waits for a person each time. `off` refuses, and is for policies only."""
     cap: Annotated[int, Field(ge=0, le=MAX_CAP)] | None = None
     """A lower daily cap."""
 
@@ -60,7 +60,7 @@ class Tightened(Result):
 
 @register
 class Tighten(Change[TightenArguments, Tightening]):
-    """Lower a daily cap, or make an effect wait for a click or turn it off. Immediate and free. You cannot undo it:
+    """Lower a daily cap, or make an effect wait for a click or turn it off. Free and immediate. You cannot undo it:
     only an Admin loosens a setting. Use it only when your user asks you to."""
 
     name = "guardrails_tighten"
@@ -101,7 +101,7 @@ class Stopped(Result):
 
 @register
 class StopEverything(Change[StopArguments, Stopping]):
-    """Emergency stop: further calls are refused and unsent work is held. Immediate and free. You cannot undo it: only
+    """Emergency stop: further calls are refused and unsent work is held. Free and immediate. You cannot undo it: only
     an Admin resumes. Use it when your user asks, or when you suspect that you are being misused."""
 
     name = "guardrails_stop"

@@ -45,8 +45,8 @@ class Identity(Result):
 
 @register
 class Whoami(Read[Arguments]):
-    """Tell who you are acting for: your scopes, whether each effect runs alone or waits for a person's click, and what
-    is left of today's caps. Call it first, and before planning a batch. Free."""
+    """Tell who you act for: your scopes, which of them run alone or wait for a person's click, and what is left of
+    today's caps. Use it first, and before planning a batch. Free and immediate."""
 
     name = "whoami"
     title = _("See its own rights")

@@ -69,8 +69,8 @@ class ListMessagesArguments(ListArguments):
 
 @register
 class ListMessages(Read[ListMessagesArguments]):
-    """List the company's outgoing mails, newest first, without their text. A mail that still waits for a click is not
-    here yet. Free."""
+    """List the company's outgoing mails, newest first, without their text. Use it to find a message's id or see what
+    has left. A mail that still waits for a click is in `list_actions` instead. Free and immediate."""
 
     name = "mail_list_messages"
     title = _("List messages")
@@ -91,7 +91,7 @@ class MessageArguments(Arguments):
 
 @register
 class GetMessage(Read[MessageArguments]):
-    """Read one outgoing mail: its text, and whether it has left or why not. Free."""
+    """Read one outgoing mail. Use it to see its text, and whether it has left or why not. Free and immediate."""
 
     name = "mail_get_message"
     title = _("Read a message")
@@ -130,9 +130,9 @@ class Deleted(Result):
 
 @register
 class DeleteMessage(Change[DeleteArguments, Deletion]):
-    """Remove one outgoing mail from the company's messages, with no way back. One that has not left is cancelled; one
-    that has left is not called back, and the journal keeps what was asked. It counts as one deletion against the daily
-    caps, and may wait for a person's click."""
+    """Remove one outgoing mail from the company's messages, with no way back. Use it only when your user asks. A mail
+    that has not left is cancelled; one that has left is not called back. Costs one deletion of the daily cap, and may
+    wait for a person's click."""
 
     name = "mail_delete_message"
     title = _("Delete a message")

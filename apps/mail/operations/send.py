@@ -50,8 +50,9 @@ class SendArguments(ChangeArguments):
     subject: Annotated[
         str, Field(min_length=1, max_length=MAX_SUBJECT), AfterValidator(_not_blank), AfterValidator(_one_line)
     ]
+    """One line."""
     text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_not_blank)]
-    """The body, in plain text."""
+    """The whole body, as the recipient will read it: plain text, no HTML or Markdown."""
     from_address: Address | None = None
     """One of the company's mailboxes. Leave it out for the default one."""
 
@@ -78,9 +79,9 @@ class Queued(Result):
 
 @register
 class SendMessage(Change[SendArguments, Mails]):
-    """Send a plain-text mail in the company's name. Each recipient counts as one mail against the daily caps. Unless
-    an Admin lets it run alone, it waits for a person's click: give your user the `approval_url`, and follow it with
-    `mail_get_pending_action`. A mail that no person approved says that an AI wrote it."""
+    """Send a plain-text mail in the company's name. Use it once the text is final: it cannot be edited or called back.
+    Costs one mail of the daily cap for each recipient. It may wait for a person's click: then give your user the
+    `approval_url`. A mail that no person approved says that an AI wrote it."""
 
     name = "mail_send_message"
     title = _("Send a mail")
