@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.client import client_ip
 from apps.core.refusal import Code, Refusal
+from apps.core.turns import out_of_turn
 from apps.gate.answer import Answer
 from apps.gate.arguments import Arguments, Result
 from apps.gate.decision import Need
@@ -18,6 +19,7 @@ from apps.gate.operation import Call, Change, Operation, Read
 from apps.gate.performing import perform
 from apps.grants import standing as standings
 from apps.grants.standing import Standing
+from apps.oauth import credentials
 from apps.tenancy.actor import Actor, Door
 
 MEGABYTES_DRAINED = 32
@@ -40,11 +42,17 @@ class _Unnamed(Read[Arguments]):
 UNNAMED = _Unnamed()
 
 
-def authenticate(request: HttpRequest) -> Standing:
+def authenticate(request: HttpRequest, *, takes_tokens: bool = False) -> Standing:
     """Also activates the language of the answer. The gate, not this, refuses a connection that has ended."""
     scheme, _space, credential = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-    standing = standings.of_key(credential.strip()) if scheme.lower() == "bearer" else None
+    credential = credential.strip() if scheme.lower() == "bearer" else ""
+    standing = standings.of_key(credential) or (credentials.standing_of(credential) if takes_tokens else None)
     translation.activate((standing and standing.language) or _asked_language(request))
+    if standing is None and takes_tokens:
+        sentence = _(
+            "Sign in with OAuth, refresh your token, or send a key in the header “Authorization: Bearer gf_…”."
+        )
+        raise Refusal(Code.UNAUTHENTICATED, sentence)
     if standing is None:
         raise Refusal(Code.UNAUTHENTICATED, _("Send a valid key in the header “Authorization: Bearer gf_…”."))
     return standing
@@ -60,6 +68,7 @@ def too_large(limit: int) -> Refusal:
     return Refusal(Code.TOO_LARGE, _("The request is larger than %(limit)s bytes. Send less at once."), limit=limit)
 
 
+@out_of_turn()
 def read_body(request: HttpRequest, limit: int) -> bytes:
     # Django reads nothing of a body that comes in chunks.
     stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request

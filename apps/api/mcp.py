@@ -20,6 +20,7 @@ from apps.gate.catalogue import callable_by
 from apps.gate.operation import OPERATIONS
 from apps.gate.refusals import ended
 from apps.grants.standing import Standing
+from apps.oauth.audience import challenge
 from apps.tenancy.actor import Door
 
 SERVER = {"name": "gardefou", "title": "Gardefou", "version": version("gardefou")}
@@ -34,7 +35,7 @@ def endpoint(request: HttpRequest) -> HttpResponse:
     message, refusal = None, None
     try:
         _check_origin(request)
-        standing = doors.authenticate(request)
+        standing = doors.authenticate(request, takes_tokens=True)
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
         message, size = _read(request, standing)
@@ -57,7 +58,10 @@ def endpoint(request: HttpRequest) -> HttpResponse:
         code = RPC_CODES.get(refusal.code, INVALID_REQUEST)
         error = RpcError(code, refusal.message, refusal.code.http_status, Answer.refused(refusal).body())
     body = {"jsonrpc": "2.0", "id": message.id if message else None, "error": error.error}
-    return doors.respond(body, error.status, refusal)
+    response = doors.respond(body, error.status, refusal)
+    if error.status == 401:
+        response["WWW-Authenticate"] = challenge(was_presented="HTTP_AUTHORIZATION" in request.META)
+    return response
 
 
 def _check_origin(request: HttpRequest) -> None:

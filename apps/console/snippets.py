@@ -1,4 +1,4 @@
-"""What to paste into a terminal or an MCP client to use a key."""
+"""What to paste into a terminal or an MCP client."""
 
 import json
 import shlex
@@ -16,8 +16,12 @@ class Snippet(NamedTuple):
     text: str
 
 
+def mcp_url() -> str:
+    return f"{settings.PUBLIC_URL}/mcp"
+
+
 def snippets(key: str, *, with_mail: bool) -> list[Snippet]:
-    url = f"{settings.PUBLIC_URL}/mcp"
+    url = mcp_url()
     server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {key}"}}
     claude = f"claude mcp add --transport http gardefou {shlex.quote(url)} --header {_authorization(key)}"
     terminal = _("Paste into a terminal")

@@ -34,7 +34,7 @@ def create_connection(
         if Connection.objects.filter(id=connection_id).exists():
             sentence = _("This connection is already created. If you did not copy its key, replace the key.")
             raise Refusal(Code.CONFLICT, sentence)
-        _refuse_if_stopped_by_another(member)
+        refuse_if_stopped_by_another(member)
         plain = set(scopes_open_to(member.role, member.open_products)) - SENSITIVE_SCOPES
         settings = first_settings(FIRST_CONNECTION_CAPS) | {scope: True for scope in plain if wanted.get(scope) is True}
         connection = Connection(member=member, name=one_line(name, 80), settings=settings, expires_at=expires_at)
@@ -100,7 +100,7 @@ def _issue_key(actor: Actor, member: Member, connection: Connection, event: Even
     return key
 
 
-def _refuse_if_stopped_by_another(member: Member) -> None:
+def refuse_if_stopped_by_another(member: Member) -> None:
     own = Connection.objects.filter(member=member).values("id")
     if Stop.objects.filter(target__in=own).exclude(member=member).exists():
         sentence = _("Someone stopped one of your connections. An Admin must resume it before you can make a new one.")

@@ -15,6 +15,7 @@ INSTALLED_APPS = [
     "apps.mailboxes",
     "apps.mail",
     "apps.console",
+    "apps.oauth",
     "apps.api",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -28,6 +29,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "lucide",
+    "oauth2_provider",
     "rest_framework",
     "simple_history",
 ]

@@ -41,5 +41,6 @@ CELERY_BEAT_SCHEDULE = {
         "apps.jobs.tasks.sweep": 5,
         "apps.gate.tasks.expire_actions": 60,
         "apps.gate.tasks.forget_counters": 600,
+        "apps.oauth.tasks.purge": 600,
     }.items()
 }

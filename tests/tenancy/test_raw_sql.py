@@ -9,6 +9,7 @@ ALLOWED = {
     "apps/gate/counters.py",
     "apps/grants/standing.py",
     "apps/journal/writing.py",
+    "apps/oauth/credentials.py",
     "apps/tenancy/compiled.py",
 }
 RAW_CALLS = {"cursor", "raw", "extra", "RawSQL", "RunSQL"}

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.views.common import posted
 from apps.console.forms.connections import EditConnectionForm, KeyConnectionForm
-from apps.console.snippets import PLACEHOLDER_KEY, snippets
+from apps.console.snippets import PLACEHOLDER_KEY, mcp_url, snippets
 from apps.console.views.policies import history_of, used_today
 from apps.console.views.warnings import after_change, warning_url
 from apps.core.forms import showing_refusals
@@ -37,6 +37,7 @@ def connection_list(request: MemberRequest) -> HttpResponse:
         "rows": [(each, _scopes_by_product(each), _is_stopped(each, stops)) for each in shown.items],
         "requests": [_request(each, policies, request.path) for each in asked],
         "is_admin": request.member.may(Right.LOOSEN),
+        "mcp_url": mcp_url(),
     }
     return render(request, "console/connections/list.html", context)
 
@@ -56,7 +57,7 @@ def create(request: MemberRequest) -> HttpResponse:
             review_url = warning_url(to_accept, reverse("connection", args=[created.id])) if to_accept else ""
             asked = _lines(created, changed.requested.get(created.id, {}))
             return _show_once(request, created, key, review_url=review_url, asked=asked)
-    return render(request, "console/connections/create.html", {"form": form})
+    return render(request, "console/connections/create.html", {"form": form, "mcp_url": mcp_url()})
 
 
 def connection(request: MemberRequest, connection_id: str) -> HttpResponse:

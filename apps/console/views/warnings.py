@@ -1,4 +1,5 @@
 import json
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -26,8 +27,16 @@ _WANTED = TypeAdapter(Wanted)
 
 def warning_url(wanted: Wanted, next_url: str = "") -> str:
     """The link grants nothing: the page works out the text again, and the Admin accepts that text."""
-    query = {"wanted": json.dumps(wanted, separators=(",", ":"))} | ({"next": next_url} if next_url else {})
+    query = wanted_query(wanted) | ({"next": next_url} if next_url else {})
     return f"{reverse('warning')}?{urlencode(query)}"
+
+
+def wanted_query(wanted: Wanted) -> dict[str, str]:
+    return {"wanted": json.dumps(wanted, separators=(",", ":"))}
+
+
+def enrolment_url(next_url: str) -> str:
+    return f"{reverse('second-factor')}?{urlencode({'next': next_url})}"
 
 
 def after_change(request: MemberRequest, changed: Changed) -> HttpResponse:
@@ -46,16 +55,14 @@ def after_change(request: MemberRequest, changed: Changed) -> HttpResponse:
 @sensitive_post_parameters("code")
 def warning(request: MemberRequest) -> HttpResponse:
     require(request.member, Right.LOOSEN)
-    wanted = _wanted(request)
+    wanted = wanted_in(request)
     back = safe_next(request) or reverse("connections")
     sent = ConsentForm(posted(request))
-    if sent.is_valid():
-        with showing_refusals(sent, {Code.SECOND_FACTOR_WRONG: "code", Code.RATE_LIMITED: "code"}):
-            accept(request.actor, wanted, sent.consent())
-            messages.success(request, _("Your acceptance is recorded. The new settings are in force."))
-            return redirect(back)
+    if is_accepted(request, wanted, sent):
+        messages.success(request, _("Your acceptance is recorded. The new settings are in force."))
+        return redirect(back)
     try:
-        text = warning_for(request.member, wanted)
+        context = warning_context(request, wanted, sent)
     except Refusal as refusal:
         if refusal.code != Code.CONFLICT:
             raise
@@ -63,13 +70,26 @@ def warning(request: MemberRequest) -> HttpResponse:
         return redirect(back)
     if not is_enrolled(request.user):
         messages.info(request, _("Accepting a warning needs a second factor. Set one up, and you will come back."))
-        return redirect(f"{reverse('second-factor')}?{urlencode({'next': warning_url(wanted, back)})}")
+        return redirect(enrolment_url(warning_url(wanted, back)))
+    return render(request, "console/warnings/warning.html", context | {"back_url": back})
+
+
+def is_accepted(request: MemberRequest, wanted: Wanted, sent: ConsentForm) -> bool:
+    """Records the acceptance, or leaves on the form what stands in its way."""
+    if sent.is_valid():
+        with showing_refusals(sent, {Code.SECOND_FACTOR_WRONG: "code", Code.RATE_LIMITED: "code"}):
+            accept(request.actor, wanted, sent.consent())
+            return True
+    return False
+
+
+def warning_context(request: MemberRequest, wanted: Wanted, sent: ConsentForm) -> dict[str, Any]:
+    text = warning_for(request.member, wanted)
     form = sent.under(text)
-    context = {"warning": text, "form": form, "back_url": back, "is_stale": sent.is_bound and not form.is_bound}
-    return render(request, "console/warnings/warning.html", context)
+    return {"warning": text, "form": form, "is_stale": sent.is_bound and not form.is_bound}
 
 
-def _wanted(request: MemberRequest) -> Wanted:
+def wanted_in(request: MemberRequest) -> Wanted:
     try:
         return _WANTED.validate_json(request.GET.get("wanted", ""), strict=True)
     except ValidationError:
