@@ -12,7 +12,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "tools.md"
 INTRODUCTION = """\
 # Tool reference
 
-`make reference` writes this page from the operations' declarations. Each is an MCP tool and a REST call. Those that change
+`make reference` writes this page from the declarations. Each is an MCP tool and a REST call. Those that change
 something also take [`idempotency_key`, `dry_run` and `ask_approval`](api.md#retries-and-dry-runs)."""
 LIMITS = {"minimum": "at least {}", "maximum": "at most {}", "maxLength": "up to {} characters", "maxItems": "up to {}"}
 

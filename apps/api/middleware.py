@@ -1,13 +1,12 @@
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
-from apps.api import mcp, rest
+from apps.api import doors, mcp, rest
 from apps.core import turns
-
-SMALL_BODY = 64 * 1024
+from apps.gate.answer import Answer
 
 
 class DoorsMiddleware:
@@ -26,17 +25,14 @@ class DoorsMiddleware:
         else:
             return self.get_response(request)
         request.get_host()  # refuses a name that is not ours, which defeats DNS rebinding
-        with self._turn(request):
+        if not self.takes_turns:
             return door(request)
-
-    def _turn(self, request: HttpRequest) -> AbstractContextManager[None]:
-        """Only a call whose body has all arrived takes a turn, so that a slow client makes nobody wait."""
-        length = request.META.get("CONTENT_LENGTH") or "0"
-        is_small = length.isdecimal() and int(length) <= SMALL_BODY and "HTTP_TRANSFER_ENCODING" not in request.META
-        if not (self.takes_turns and is_small):
-            return nullcontext()
-        _ = request.body
-        return turns.in_turn()
+        try:
+            with turns.in_turn():
+                return door(request)
+        except OperationalError:
+            refusal = doors.unavailable()
+            return doors.respond(Answer.refused(refusal).body(), refusal.code.http_status, refusal)
 
 
 def _rest(request: HttpRequest) -> HttpResponse:

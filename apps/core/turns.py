@@ -11,7 +11,7 @@ from functools import cache
 from threading import Lock
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
 
 _turn = Lock()
 # The thread's own connection, set aside while it has the turn.
@@ -29,7 +29,8 @@ def in_turn() -> Iterator[None]:
     try:
         yield
     finally:
-        _give_up()
+        if _own.get() is not None:
+            _give_up()
 
 
 @contextmanager
@@ -46,7 +47,8 @@ def out_of_turn() -> Iterator[None]:
 
 
 def _take() -> None:
-    _turn.acquire()
+    if not _turn.acquire(timeout=connections[DEFAULT_DB_ALIAS].settings_dict["OPTIONS"]["timeout"]):
+        raise OperationalError("The database has been busy for too long.")
     _own.set(connections[DEFAULT_DB_ALIAS])
     connections[DEFAULT_DB_ALIAS] = _shared()
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.core.hooks import Hook
+from apps.core.turns import out_of_turn
 from apps.jobs.kinds import Kind
 from apps.jobs.models import Job, JobState
 from apps.tenancy.actor import Actor
@@ -23,7 +24,7 @@ moved: Hook[[Actor, list[Job]], None] = Hook()
 
 def enqueue(kind: type[Kind[Any]], action_id: str, subject_ids: Iterable[str]) -> list[Job]:
     now = timezone.now()
-    # A worker that is on its way for an earlier job goes on to these.
+    # The worker or the sweep that comes for an earlier job goes on to these.
     is_woken = bool(oldest_due(now))
     jobs = Job.objects.bulk_create(
         Job(kind=kind.name, action_id=action_id, subject_id=subject, due_at=now) for subject in subject_ids
@@ -63,6 +64,7 @@ def move(
     return jobs
 
 
+@out_of_turn()
 def wake(company_id: str) -> None:
     current_app.send_task("apps.jobs.tasks.run_jobs", (company_id,), ignore_result=True)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, Any
 
+from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
 # Threads queue here first, so that processes alternate however many threads each has.
@@ -78,7 +79,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _take_turn(self) -> None:
         if self._turn and not self._has_turn:
-            _among_threads.acquire()
+            # The file lock takes no time limit, but only one thread of a process ever waits on it.
+            if not _among_threads.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+                raise OperationalError("The database has been busy for too long.")
             self._has_turn = True
             fcntl.flock(self._turn, fcntl.LOCK_EX)
 

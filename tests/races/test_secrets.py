@@ -39,8 +39,9 @@ def test_no_credential_is_in_the_database_the_cache_the_broker_or_the_log(compan
         sender = company.connect(alone=True)
         # The worker deletes a wake-up call as soon as it reads it.
         with job_worker_paused(company.instance):
-            for subject in ("First", "Second"):  # On Redis, its pending read still takes one.
-                company.send(sender, from_address="shop@acme.example", subject=subject)
+            company.send(sender, from_address="shop@acme.example")
+            # On Redis, its pending read still takes one message.
+            company.instance.python(f"from apps.jobs.queue import wake; wake({company.id!r})")
             broker = broker_messages(company.instance)
         company.delivered()
         assert smtp.received[-1].recipients == MAIL["to"]
