@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Literal
 
+from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
 from apps.api.schemas import schema_of
@@ -46,6 +47,16 @@ _IDEMPOTENCY_KEY = OpenApiParameter(
     OpenApiParameter.HEADER,
     description="The same as `idempotency_key`.",
 )
+
+
+class Inspector(AutoSchema):
+    """drf-spectacular calls a body optional whenever it is given as a plain schema."""
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        entry = super().get_operation(*args, **kwargs)
+        if body := entry and entry.get("requestBody"):
+            body["required"] = bool(body["content"]["application/json"]["schema"].get("required"))
+        return entry
 
 
 def documented(operation: Operation[Any]) -> Callable[[Any], Any]:

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from apps.api import doors
-from apps.api.openapi import documented
+from apps.api.openapi import Inspector, documented
 from apps.core.refusal import Code, Refusal
 from apps.gate.answer import Answer, Status
 from apps.gate.arguments import Arguments
@@ -85,6 +85,7 @@ class OperationView(APIView):
     """Credentials, rights and rates are the gate's, so DRF's own checks are all off in the settings."""
 
     content_negotiation_class = _AlwaysJson
+    schema = Inspector()
 
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         sentence = _("This address takes only %(allowed)s.")
