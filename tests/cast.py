@@ -87,7 +87,7 @@ def let_alone(cast, ai, effect="send", product="mail", cap=None):
 def run_jobs():
     """Does the worker's part, for every job that is due."""
     with across_companies():
-        waiting = set(Job.objects.filter(state=JobState.QUEUED).values_list("company_id", flat=True))
-    for company_id in waiting:
-        while running.run_next(company_id):
+        waiting = set(Job.objects.filter(state=JobState.QUEUED).values_list("company_id", "kind"))
+    for company_id, kind in waiting:
+        while running.run_next(company_id, kind):
             pass

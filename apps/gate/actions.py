@@ -76,7 +76,8 @@ def tell(
     data: dict[str, Any],
     details: dict[str, Any] | None = None,
 ) -> None:
-    """Journals something that befell an action, with the state that it is left in."""
+    """Journals something that befell an action, with the state that it is left in and what it rests on."""
+    grounds = {"click": action.click_id} if action.click_id else {"acceptances": action.acceptance_ids}
     record(
         event,
         actor,
@@ -85,6 +86,6 @@ def tell(
         product=action.product,
         operation=action.operation,
         outcome=outcome,
-        data={"state": str(action.state), **data},
+        data={"state": str(action.state), "effect": action.effect, **grounds, **data},
         details=details,
     )

@@ -1,6 +1,7 @@
 """What differs between mail, posts and every other outside effect."""
 
 from abc import ABC, abstractmethod
+from datetime import timedelta
 from typing import Any, ClassVar, Generic, TypeVar
 
 from apps.jobs.models import Job
@@ -12,6 +13,10 @@ class Kind(ABC, Generic[Work]):
     name: ClassVar[str]
     # True only where the service recognises a second attempt. Otherwise a doubtful attempt is never repeated.
     deduplicates: ClassVar[bool] = False
+    # Longer than any attempt. Once it has passed, the worker is taken for dead.
+    lease: ClassVar[timedelta] = timedelta(seconds=55)
+    # In one company, so that its slow server cannot take every worker.
+    most_in_flight: ClassVar[int] = 2
 
     @abstractmethod
     def check(self, job: Job) -> Work:

@@ -25,7 +25,8 @@ class Job(CompanyOwned):
 
     id = id_field("job")
     kind = models.CharField(max_length=32)
-    action_id = models.CharField(max_length=ID_LENGTH)
+    # Empty for the server's own work, such as a notice.
+    action_id = models.CharField(max_length=ID_LENGTH, blank=True)
     subject_id = models.CharField(max_length=ID_LENGTH)
     # Its share of the action's units, given back if it provably does not happen.
     units = models.PositiveIntegerField(default=1)
@@ -42,7 +43,7 @@ class Job(CompanyOwned):
     class Meta:
         indexes = [
             models.Index(fields=["company", "action_id", "state"], name="job_by_action"),
-            models.Index(fields=["company", "state", "due_at", "id"], name="job_by_state"),
+            models.Index(fields=["company", "state", "kind", "due_at", "id"], name="job_by_state"),
             models.Index(fields=["due_at"], name="job_to_sweep", condition=models.Q(due_at__isnull=False)),
         ]
 

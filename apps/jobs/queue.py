@@ -16,7 +16,7 @@ from apps.jobs.models import Job, JobState
 from apps.tenancy.actor import Actor
 from apps.tenancy.compiled import Compiled
 
-# Gives the code of the reason why a job must not leave now, or "".
+# Gives the code of the reason why an action's job must not leave now, or "".
 reason_to_hold: Hook[[Job], str] = Hook()
 # Hears of jobs of one action that moved together to a state other than `sending`.
 moved: Hook[[Actor, list[Job]], None] = Hook()
@@ -25,7 +25,7 @@ moved: Hook[[Actor, list[Job]], None] = Hook()
 def enqueue(kind: type[Kind[Any]], action_id: str, subject_ids: Iterable[str]) -> list[Job]:
     now = timezone.now()
     # The worker or the sweep that comes for an earlier job goes on to these.
-    is_woken = bool(oldest_due(now))
+    is_woken = bool(oldest_due(kind.name, now))
     jobs = Job.objects.bulk_create(
         Job(kind=kind.name, action_id=action_id, subject_id=subject, due_at=now) for subject in subject_ids
     )
@@ -35,8 +35,8 @@ def enqueue(kind: type[Kind[Any]], action_id: str, subject_ids: Iterable[str]) -
 
 
 @Compiled
-def oldest_due(now: datetime) -> QuerySet[Job]:
-    return Job.objects.filter(state=JobState.QUEUED, due_at__lte=now).order_by("due_at", "id")[:1]
+def oldest_due(kind: str, now: datetime) -> QuerySet[Job]:
+    return Job.objects.filter(state=JobState.QUEUED, kind=kind, due_at__lte=now).order_by("due_at", "id")[:1]
 
 
 def move(
@@ -60,16 +60,17 @@ def move(
     selected.update(**fields)
     for job in jobs:
         vars(job).update(fields)
-    moved(actor, jobs)
+    if jobs[0].action_id:
+        moved(actor, jobs)
     return jobs
 
 
 @out_of_turn()
-def wake(company_id: str) -> None:
-    current_app.send_task("apps.jobs.tasks.run_jobs", (company_id,), ignore_result=True)
+def wake(company_id: str, kind: str) -> None:
+    current_app.send_task("apps.jobs.tasks.run_jobs", (company_id, kind), ignore_result=True)
 
 
 def _wake_on_commit(jobs: list[Job]) -> None:
     if jobs:
         # A broker that is down must not undo the answer: the sweep finds these jobs.
-        transaction.on_commit(lambda: wake(jobs[0].company_id), robust=True)
+        transaction.on_commit(lambda: wake(jobs[0].company_id, jobs[0].kind), robust=True)

@@ -17,22 +17,19 @@ from apps.tenancy.actor import Actor
 from apps.tenancy.compiled import Compiled
 from apps.tenancy.scoping import within
 
-LEASE = timedelta(seconds=55)
-# So that one company's slow server cannot take every worker.
-IN_FLIGHT_PER_COMPANY = 2
 RETRY_DELAYS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800)]
 
 logger = logging.getLogger(__name__)
 
 
-def run_next(company_id: str) -> bool:
-    """Takes the company's oldest due job. False if there is none, or if enough of its jobs are in flight."""
+def run_next(company_id: str, kind: str) -> bool:
+    """Takes the company's oldest due job of this kind. False if there is none, or if enough are in flight."""
     with within(company_id):
         # Most wake-ups find nothing left to do, and need not queue for the lock to learn it.
-        if _next_job() is None:
+        if _next_job(kind) is None:
             return False
     with lock(company_id):
-        job = _next_job()
+        job = _next_job(kind)
         if job is None:
             return False
         claimed, work = _claim(job)
@@ -63,14 +60,14 @@ def end_lease(company_id: str, job_id: str) -> None:
             _record(job, Unknown("worker_lost"))
 
 
-def _next_job() -> Job | None:
-    due = oldest_due(timezone.now())
-    return due[0] if due and len(_in_flight()) < IN_FLIGHT_PER_COMPANY else None
+def _next_job(kind: str) -> Job | None:
+    due = oldest_due(kind, timezone.now())
+    return due[0] if due and len(_in_flight(kind)) < KINDS[kind].most_in_flight else None
 
 
 @Compiled
-def _in_flight() -> QuerySet[Job, Any]:
-    return Job.objects.filter(state=JobState.SENDING).values("id")
+def _in_flight(kind: str) -> QuerySet[Job, Any]:
+    return Job.objects.filter(state=JobState.SENDING, kind=kind).values("id")
 
 
 def _claim(job: Job) -> tuple[bool, Any]:
@@ -89,12 +86,12 @@ def _claim(job: Job) -> tuple[bool, Any]:
         move(Actor(job.company_id), row, _failed(job), failure.code, failure.detail)
         return False, None
     job.attempts += 1
-    row.update(state=JobState.SENDING, attempts=job.attempts, due_at=now + LEASE, changed_at=now)
+    row.update(state=JobState.SENDING, attempts=job.attempts, due_at=now + KINDS[job.kind].lease, changed_at=now)
     return True, work
 
 
 def _hold(job: Job) -> bool:
-    reason = next(filter(None, reason_to_hold(job)), "")
+    reason = next(filter(None, reason_to_hold(job)), "") if job.action_id else ""
     if reason:
         queued = Job.objects.filter(action_id=job.action_id, state=JobState.QUEUED)
         move(Actor(job.company_id), queued, JobState.HELD, reason)

@@ -12,12 +12,12 @@ TURN_SECONDS = 1
 
 
 @shared_task
-def run_jobs(company_id: str) -> None:
-    """Works for one company for a turn, then goes to the back of the line."""
+def run_jobs(company_id: str, kind: str) -> None:
+    """Does one kind of work for one company for a turn, then goes to the back of the line."""
     turn_ends = time.monotonic() + TURN_SECONDS
-    while running.run_next(company_id):
+    while running.run_next(company_id, kind):
         if time.monotonic() > turn_ends:
-            wake(company_id)
+            wake(company_id, kind)
             return
 
 
@@ -28,5 +28,5 @@ def sweep() -> None:
         due = Job.objects.filter(due_at__lte=timezone.now())
     for company_id, job_id in due.filter(state=JobState.SENDING).values_list("company_id", "id"):
         running.end_lease(company_id, job_id)
-    for company_id in due.values_list("company_id", flat=True).distinct():
-        wake(company_id)
+    for company_id, kind in due.values_list("company_id", "kind").distinct():
+        wake(company_id, kind)

@@ -14,6 +14,8 @@ INSTALLED_APPS = [
     "apps.gate",
     "apps.mailboxes",
     "apps.mail",
+    "apps.notices",
+    "apps.compliance",
     "apps.console",
     "apps.oauth",
     "apps.api",

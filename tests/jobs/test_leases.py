@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 
 from apps.gate.deciding import cancel, settle
+from apps.jobs.kinds import Kind
 from apps.jobs.models import Job
 from apps.jobs.outcomes import Failed, Unknown
-from apps.jobs.running import LEASE, RETRY_DELAYS
+from apps.jobs.running import RETRY_DELAYS
 from apps.jobs.tasks import sweep
 from tests.cast import actor, run_jobs
 from tests.gate.support import action_of, left
@@ -39,7 +40,7 @@ def test_a_dead_lease_gives_unknown_and_never_a_second_attempt(ai, start, outsid
     answer = start()
     kill_worker()
 
-    pass_time(LEASE - timedelta(seconds=1))
+    pass_time(Kind.lease - timedelta(seconds=1))
     assert Job.objects.get().state == "sending"
     pass_time(1)
     assert (ai.state(answer), action_of(answer).code) == ("unknown", "worker_lost")
@@ -53,7 +54,7 @@ def test_the_rest_of_a_dead_workers_batch_still_leaves(start, outside, kill_work
     answer = start(units=3)
     kill_worker()
 
-    pass_time(LEASE)
+    pass_time(Kind.lease)
 
     assert sorted(outside.attempts) == ["subject0", "subject1", "subject2"]
     assert action_of(answer).work == {"unknown": 1, "done": 2}
@@ -64,7 +65,7 @@ def test_a_late_worker_replaces_unknown_with_the_truth(ai, start, outside, broke
     seen = []
 
     def outlive_the_lease():
-        pass_time(LEASE)
+        pass_time(Kind.lease)
         seen.append(ai.state(answer))
         if error:
             raise error
@@ -77,7 +78,7 @@ def test_a_late_worker_replaces_unknown_with_the_truth(ai, start, outside, broke
 
 def test_a_late_worker_does_not_overrule_a_person(acme, ai, start, outside, broker, pass_time):
     def outlive_the_lease():
-        pass_time(LEASE)
+        pass_time(Kind.lease)
         settle(actor(acme.admin), answer["action_id"], Job.objects.get().id, happened=True)
         raise Failed("refused")
 
@@ -92,7 +93,7 @@ def test_a_dead_lease_is_retried_where_the_service_deduplicates(ai, start, outsi
     answer = start()
     kill_worker()
 
-    pass_time(LEASE)
+    pass_time(Kind.lease)
     pass_time(RETRY_DELAYS[0])
 
     assert (outside.attempts, ai.state(answer), left(ai)) == (["subject0"] * 2, "done", (9, 199))
@@ -100,7 +101,7 @@ def test_a_dead_lease_is_retried_where_the_service_deduplicates(ai, start, outsi
 
 def test_a_late_worker_does_not_overwrite_a_newer_attempt(ai, start, outside, broker, pass_time):
     def outlive_the_lease():
-        pass_time(LEASE)
+        pass_time(Kind.lease)
         outside.script = [Killed()]
         with pytest.raises(Killed):
             pass_time(RETRY_DELAYS[0])

@@ -15,7 +15,7 @@ def test_a_commit_wakes_a_worker_with_the_company_only_and_it_acts_outside_any_t
     acme, ai, start, outside, broker
 ):
     answer = start(units=2)
-    assert (broker.messages, outside.attempts) == ([(acme.company.id,)], [])
+    assert (broker.messages, outside.attempts) == ([(acme.company.id, "outside")], [])
 
     broker.deliver()
 
@@ -50,7 +50,7 @@ def test_a_wake_up_that_comes_again_during_or_after_the_attempt_does_nothing(sta
 
 def test_a_wake_up_under_another_company_does_nothing(outsider, start, outside, broker):
     start()
-    broker.messages = [(outsider.company.id,)]
+    broker.messages = [(outsider.company.id, "outside")]
 
     broker.deliver()
 
@@ -62,7 +62,7 @@ def test_one_company_has_at_most_two_jobs_in_flight_however_often_it_is_woken(ac
 
     def stall_while_woken_again():
         in_flight.append(Job.objects.filter(state="sending").count())
-        broker.messages.append((acme.company.id,))
+        broker.messages.append((acme.company.id, "outside"))
         broker.deliver()
 
     outside.script = [stall_while_woken_again] * 5
@@ -78,7 +78,7 @@ def test_a_company_with_much_to_send_goes_to_the_back_of_the_line(acme, start, o
 
     run_jobs(*broker.messages.pop())
 
-    assert (outside.attempts, broker.messages) == (["subject0"], [(acme.company.id,)])
+    assert (outside.attempts, broker.messages) == (["subject0"], [(acme.company.id, "outside")])
 
 
 def test_the_sweep_makes_up_for_a_lost_wake_up_with_one_message_a_company(ai, start, broker):

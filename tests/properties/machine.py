@@ -264,7 +264,7 @@ class Machine(RuleBasedStateMachine):
                 raise WorkerLost if fate == "lost" else SETBACKS[fate]("refused")
 
         with patch.object(SendMail, "act", act), suppress(WorkerLost):
-            running.run_next(self.cast.company.id)
+            running.run_next(self.cast.company.id, "mail")
         for request, to, attempts in tried:
             assert request.clicked or request.acceptances
             assert not model.is_barred(request.ai)

@@ -41,7 +41,7 @@ def test_no_credential_is_in_the_database_the_cache_the_broker_or_the_log(compan
         with job_worker_paused(company.instance):
             company.send(sender, from_address="shop@acme.example")
             # On Redis, its pending read still takes one message.
-            company.instance.python(f"from apps.jobs.queue import wake; wake({company.id!r})")
+            company.instance.python(f"from apps.jobs.queue import wake; wake({company.id!r}, 'mail')")
             broker = broker_messages(company.instance)
         company.delivered()
         assert smtp.received[-1].recipients == MAIL["to"]

@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.CharField(default=apps.core.ids.NewId('job'), editable=False, max_length=32, primary_key=True, serialize=False)),
                 ('kind', models.CharField(max_length=32)),
-                ('action_id', models.CharField(max_length=32)),
+                ('action_id', models.CharField(blank=True, max_length=32)),
                 ('subject_id', models.CharField(max_length=32)),
                 ('units', models.PositiveIntegerField(default=1)),
                 ('state', models.CharField(choices=[('queued', 'Queued'), ('held', 'Held'), ('sending', 'In flight'), ('done', 'Done'), ('failed', 'Failed'), ('unknown', 'Unknown'), ('cancelled', 'Cancelled')], default='queued', max_length=12)),
@@ -33,7 +33,7 @@ class Migration(migrations.Migration):
                 ('company', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tenancy.company')),
             ],
             options={
-                'indexes': [models.Index(fields=['company', 'action_id', 'state'], name='job_by_action'), models.Index(fields=['company', 'state', 'due_at', 'id'], name='job_by_state'), models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='job_to_sweep')],
+                'indexes': [models.Index(fields=['company', 'action_id', 'state'], name='job_by_action'), models.Index(fields=['company', 'state', 'kind', 'due_at', 'id'], name='job_by_state'), models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='job_to_sweep')],
             },
         ),
     ]
