@@ -5,6 +5,7 @@ from django.db import connection
 from django.urls import get_resolver
 from pydantic import BaseModel
 
+import apps.api.rest  # noqa: F401  The routes are built before any trial operation, which has none.
 from apps.gate.arguments import ChangeArguments, Result
 from apps.gate.operation import OPERATIONS, Change, Plan
 from apps.gate.performing import perform
