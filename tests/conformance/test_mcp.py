@@ -3,15 +3,13 @@
 import json
 import re
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from config.launch.address import Address
-from tests.instance import MANAGE, PATIENCE, wait_until
-from tests.journeys.people import add_sample
+from tests.conformance.support import sample_keys, serving
+from tests.instance import PATIENCE
 from tests.node import COMMAND, MODULES, need_node
 
 SUITE = MODULES / "@modelcontextprotocol" / "conformance" / "dist" / "index.js"
@@ -24,17 +22,10 @@ WIRE = "wire-schema-valid"
 @pytest.fixture
 def endpoint(make_instance):
     need_node()
-    instance = make_instance(env={"GARDEFOU_CALLS_PER_MINUTE": "10000"})
-    env = instance.env | {"CONFORMANCE_KEY": add_sample(instance)["key"]}
-    options = f"--interface wsgi --http 1 --no-ws --host 127.0.0.1 --port {instance.port} --blocking-threads 4"
-    command = [sys.executable, "-m", "granian", "tests.conformance.entry:application", *options.split()]
-    with subprocess.Popen(command, env=env, cwd=MANAGE.parent) as server:
-        try:
-            wait_until(lambda: server.poll() is not None or Address("127.0.0.1", instance.port).answers())
-            assert server.poll() is None
-            yield f"{instance.url}/mcp"
-        finally:
-            server.terminate()
+    instance = make_instance()
+    (key,) = sample_keys(instance, 1)
+    with serving(instance, "tests.conformance.entry:application", CONFORMANCE_KEY=key):
+        yield f"{instance.url}/mcp"
 
 
 def run_suite(url, revision, folder):

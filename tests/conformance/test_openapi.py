@@ -1,4 +1,4 @@
-"""Schemathesis against the OpenAPI document of a real instance, with real keys."""
+"""Schemathesis against the OpenAPI document, with the real server, database and keys."""
 
 import json
 import os
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from apps.gate.operation import OPERATIONS, Change
 from tests.ai import MAIL
+from tests.conformance.support import sample_keys, serving
 from tests.instance import PATIENCE
-from tests.journeys.people import Assistant, add_sample
+from tests.journeys.people import Assistant
 
 FOLDER = Path(__file__).resolve().parent
-PLENTY = "100000"
 
 
 def working_arguments(ai):
@@ -39,18 +39,19 @@ def can_succeed(operation):
 
 
 def test_the_door_answers_as_the_document_says_and_refuses_what_it_forbids(make_instance, tmp_path):
-    instance = make_instance(env={"GARDEFOU_CALLS_PER_MINUTE": PLENTY, "GARDEFOU_CALLS_PER_DAY": PLENTY}).start()
-    key = add_sample(instance, "--send-cap", PLENTY)["key"]
-    env = os.environ | {
-        "KEY": key,
-        "GUARDRAILS_KEY": add_sample(instance)["key"],
-        "WORKING_ARGUMENTS": json.dumps(working_arguments(Assistant(instance, key))),
-        "SCHEMATHESIS_HOOKS": str(FOLDER / "hooks.py"),
-    }
+    instance = make_instance()
+    key, guardrails_key = sample_keys(instance, 2)
     command = [Path(sys.executable).with_name("schemathesis"), "--config-file", FOLDER / "schemathesis.toml", "run"]
     command += [f"{instance.url}/api/v1/openapi.json", "--url", instance.url]
 
-    run = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=2 * PATIENCE)
+    with serving(instance, "config.wsgi:application"):
+        env = os.environ | {
+            "KEY": key,
+            "GUARDRAILS_KEY": guardrails_key,
+            "WORKING_ARGUMENTS": json.dumps(working_arguments(Assistant(instance, key))),
+            "SCHEMATHESIS_HOOKS": str(FOLDER / "hooks.py"),
+        }
+        run = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=2 * PATIENCE)
 
     print(run.stdout, run.stderr)
     assert run.returncode == 0
