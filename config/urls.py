@@ -7,6 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("apps.mailboxes.urls")),
     path("", include("apps.mail.urls")),
     path("", include("apps.console.urls")),
+    path("", include("apps.compliance.urls")),
     path("", include("apps.oauth.urls")),
     path("", include("apps.api.urls")),
     path("healthz", healthz, name="healthz"),

@@ -48,6 +48,8 @@ BY_EVENT: dict[str, "StrOrPromise"] = {
     Event.MAILBOX_CHANGED: _("%(who)s changed the mailbox %(address)s."),
     Event.MAILBOX_REMOVED: _("%(who)s removed the mailbox %(address)s."),
     Event.MAILBOX_TESTED: _("%(who)s tested the mailbox %(address)s."),
+    Event.EVIDENCE_EXPORTED: _("%(who)s exported evidence."),
+    Event.EXPORT_DOWNLOADED: _("%(who)s downloaded an export of evidence."),
 }
 _BY_DECISION: dict[str, "StrOrPromise"] = {
     Decision.DO: _("%(who)s confirmed “%(operation)s” on screen."),

@@ -8,5 +8,4 @@ urlpatterns: list[URLResolver] = [
     path("", include("apps.console.views.policies")),
     path("", include("apps.console.views.warnings")),
     path("", include("apps.console.views.connections")),
-    path("", include("apps.console.views.acceptances")),
 ]

@@ -35,3 +35,5 @@ class Event(models.TextChoices):
     MAILBOX_CHANGED = "mailbox_changed", _("Mailbox changed")
     MAILBOX_REMOVED = "mailbox_removed", _("Mailbox removed")
     MAILBOX_TESTED = "mailbox_tested", _("Mailbox tested")
+    EVIDENCE_EXPORTED = "evidence_exported", _("Evidence exported")
+    EXPORT_DOWNLOADED = "export_downloaded", _("Export downloaded")

@@ -14,7 +14,7 @@ def acceptance_list(request: MemberRequest) -> HttpResponse:
     require(request.member, Right.EXPORT_EVIDENCE)
     shown = page(Acceptance.objects.defer("text"), request.GET.get("cursor"))
     context = {"page": shown, "rows": _with_changes(shown.items), "not_covered": wording.not_covered()}
-    return render(request, "console/acceptances/list.html", context)
+    return render(request, "compliance/acceptances/list.html", context)
 
 
 def acceptance(request: MemberRequest, acceptance_id: str) -> HttpResponse:
@@ -27,7 +27,7 @@ def acceptance(request: MemberRequest, acceptance_id: str) -> HttpResponse:
         "products": [Product(product).label for product in found.products],
         "not_covered": wording.not_covered(),
     }
-    return render(request, "console/acceptances/acceptance.html", context)
+    return render(request, "compliance/acceptances/acceptance.html", context)
 
 
 def _with_changes(acceptances: list[Acceptance]) -> list[tuple[Acceptance, list[dict[str, object]]]]:

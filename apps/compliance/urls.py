@@ -1,0 +1,5 @@
+from django.urls import URLResolver, include, path
+
+urlpatterns: list[URLResolver] = [
+    path("", include("apps.compliance.views.acceptances")),
+]
