@@ -20,6 +20,8 @@ DISTINCT = {
     "gate.Action": lambda row, n: {"state": "expired"} if row["state"] == "pending" and n > 40 else {},
     "grants.Connection": lambda row, n: {"key_hash": None},
     "mailboxes.Mailbox": lambda row, n: {"address": f"{n}{row['address']}", "is_default": False},
+    "oauth.Authorization": lambda row, n: {"code_hash": row["id"]},
+    "oauth.Token": lambda row, n: dict.fromkeys(("access_hash", "refresh_hash"), new_id("hash")),
     "tenancy.Member": lambda row, n: {"user_id": User.objects.create(email=f"{row['id']}@example.com").pk},
 }
 

@@ -26,6 +26,8 @@ FILTERS = {
     "cursor": ["$last_id", "$seq"],
     "target": ["$stopped_id"],
     **{name: [] for name in ("format", "kind", "lang", "next", "script", "version", "wanted")},
+    **{name: [] for name in ("client_id", "code_challenge", "code_challenge_method", "redirect_uri", "resource")},
+    **{name: [] for name in ("response_type", "state")},
 }
 
 
@@ -44,6 +46,8 @@ NEW_PASSWORD = "four quite unrelated words"
 NEWCOMER = {"name": "Newcomer", "email": "newcomer@example.com", "password": NEW_PASSWORD}
 MAILBOX = {"address": "new@example.com", "host": "office.test"}
 CONSENT = {"ticked": "on", "typed_name": "Admin", "code": "$code"}
+CLIENT = {"client_id": "$oauth_client"}
+ASKING = CLIENT | {"response_type": "code", "code_challenge": "a" * 43, "code_challenge_method": "S256"}
 
 # By the name of the route, then any words that tell two uses apart. A route that is not here is used as it comes.
 USES = {
@@ -67,6 +71,15 @@ USES = {
     "mailboxes:change": Use(MAILBOX),
     "mailboxes:test": Use(path={"mailbox_id": "$sandbox_id"}),
     "member": Use({"role": "compliance"}),
+    "oauth-authorize": Use({"decision": "allow"}, query=ASKING, who="developer"),
+    "oauth-authorize reconnect": Use({"decision": "allow", "reconnect": "$attached_id"}, query=ASKING),
+    "oauth-revoke": Use(CLIENT | {"token": "$refresh_token"}, who=None),
+    "oauth-token": Use(
+        CLIENT | {"grant_type": "authorization_code", "code": "$oauth_code", "code_verifier": "$verifier"}, who=None
+    ),
+    "oauth-warning": Use(
+        {"decision": "skip"}, {"connection_id": "$attached_id"}, ASKING | {"wanted": '{"mail": {"send.cap": 900}}'}
+    ),
     "policy": Use({"send.mode": "off"}),
     "profile": Use({"name": "Renamed"}),
     "recovery-codes": Use({"code": "$code"}),
@@ -94,12 +107,18 @@ PUBLIC = {
     "api-schema",
     "healthz",
     "invitation",
+    "oauth-register",
+    "oauth-resource",
+    "oauth-resource-at-root",
+    "oauth-revoke",
+    "oauth-server",
+    "oauth-token",
     "sample-sign-in",
     "set-up",
     "set_language",
     "sign-in-code",
 }
-# Forms that change no row but the session's.
-CHANGE_NOTHING = {"account_login", "account_logout", "switch-company"}
+# Forms that change no row but the session's. A registration takes JSON, and no form.
+CHANGE_NOTHING = {"account_login", "account_logout", "oauth-register", "switch-company"}
 # Forms that change a person's own account and nothing of a company's, so that no journal tells of them.
 PERSONAL = {"account_change_password", "account_reset_password", "profile", "sample-sign-in", "set_language"}

@@ -21,11 +21,13 @@ from apps.journal.models import Head
 from apps.mail.models import Message
 from apps.mailboxes.managing import add_sandbox, change_mailbox
 from apps.mailboxes.models import Mailbox, SandboxMail, Security
+from apps.oauth.models import Attachment
 from apps.tenancy.models import Company
 from apps.tenancy.scoping import within
 from tests.ai import Ai
 from tests.cast import PASSWORD, Cast, actor, connect, loosen, make_cast, run_jobs, signed_in
 from tests.console.daily import end_job, first_job
+from tests.oauth.support import App
 from tests.second_factor import fresh_code
 
 
@@ -60,7 +62,7 @@ def furnish(name, calls=0):
             for product, caps in FIRST_CAPS.items()
         }
         loosen(cast.admin, alone | {ai.id: {f"{effect}.mode": "alone" for effect in SENSITIVE}})
-        values |= _actions(cast, ai, name) | _grants(cast, ai, name) | _accounts(cast, name)
+        values |= _actions(cast, ai, name) | _grants(cast, ai, name) | _accounts(cast, name) | _oauth(cast, name)
         for _call in range(calls):
             ai.mcp("whoami")
         values |= {"company_id": cast.company.id, "seq": str(Head.objects.get().seq), "last_id": new_id("msg")}
@@ -109,6 +111,18 @@ def _grants(cast, ai, name):
         "stopped_id": stopped.id,
         "request_id": GrantRequest.objects.get(state=GrantRequest.State.OPEN).id,
         "acceptance_id": Acceptance.objects.latest("id").id,
+    }
+
+
+def _oauth(cast, name):
+    app = App.registered(client_name=f"{name} app")
+    tokens = app.connect(cast.admin)
+    return {
+        "oauth_client": app.client_id,
+        "attached_id": Attachment.objects.get().connection_id,
+        "refresh_token": tokens["refresh_token"],
+        "oauth_code": app.code(cast.admin, form="reconnect"),
+        "verifier": app.verifier,
     }
 
 

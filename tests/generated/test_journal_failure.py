@@ -15,6 +15,9 @@ from tests.generated.tables import snapshot, tables_of, undone, watching
 BESIDE_THE_CHANGE = {"django_session", "accounts_authenticator.last_step"}
 # A test mail leaves before its result can be told.
 OUTSIDE_EFFECTS = {"mailboxes:test": {"mailboxes_sandboxmail"}}
+# A form that makes two changes in a row, each with its own entries: how many the first writes. The second is another
+# line of USES.
+FIRST_OF_TWO = {"oauth-authorize": 1}
 
 
 class Journal:
@@ -28,16 +31,17 @@ class Journal:
                 raise OperationalError("The disk is full.")
 
 
-def break_each_entry(change, ignoring=BESIDE_THE_CHANGE):
+def break_each_entry(change, ignoring=BESIDE_THE_CHANGE, up_to=None):
     """Returns the tables that `change` touches when all goes well, and how many entries it then writes."""
     before, working = snapshot(ignoring), Journal()
     with undone(), watching(working):
         change()
         touched = tables_of(snapshot(ignoring) ^ before)
-    for number in range(1, working.entries + 1):
+    for number in range(1, (up_to or working.entries) + 1):
         with undone(), watching(Journal(number)):
             with suppress(OperationalError):
-                assert change()["code"] == "unavailable"
+                answer = change()
+                assert answer["code"] == "unavailable" if isinstance(answer, dict) else answer.status_code >= 500
             assert not tables_of(snapshot(ignoring) ^ before), f"Entry {number} of {working.entries} failed."
     return touched, working.entries
 
@@ -65,7 +69,7 @@ def test_an_operation_neither_waits_nor_is_approved_without_its_entry(ours, oper
 def test_a_form_changes_nothing_without_its_entry(ours, page):
     has_form = page.form(ours) is not None
     ignoring = BESIDE_THE_CHANGE | OUTSIDE_EFFECTS.get(page.route, set())
-    touched, entries = break_each_entry(lambda: page.post(ours), ignoring)
+    touched, entries = break_each_entry(lambda: page.post(ours), ignoring, FIRST_OF_TWO.get(page.label))
     if page.route in CHANGE_NOTHING:
         assert not touched
     elif has_form or page.use.fields:
