@@ -37,7 +37,7 @@ class State(models.TextChoices):
 
 
 class Action(CompanyOwned):
-    """One request to change something, with its outcome. What was asked never changes afterwards."""
+    """One request to change something, with its outcome. What was asked can be erased, but never changed."""
 
     id = id_field("act")
     member = models.ForeignKey(Member, on_delete=models.PROTECT, related_name="+", db_index=False)
@@ -72,6 +72,9 @@ class Action(CompanyOwned):
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
+    # When its arguments, payload and reason were erased, on request or by age.
+    erased_at = models.DateTimeField(null=True)
+    past_retention = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -85,6 +88,9 @@ class Action(CompanyOwned):
                 condition=models.Q(idempotency_key__isnull=False),
             ),
             models.Index(fields=["state", "expires_at"], name="action_by_deadline"),
+            models.Index(
+                fields=["company", "created_at"], name="action_by_age", condition=models.Q(past_retention=False)
+            ),
         ]
 
     @property

@@ -19,6 +19,8 @@ class Head(CompanyOwned):
     company = models.OneToOneField(Company, on_delete=models.PROTECT, primary_key=True, related_name="+")
     seq = models.BigIntegerField(db_default=0)
     hash = models.CharField(max_length=64, db_default=GENESIS)
+    # Entries up to this one are past the retention period, and have lost their details.
+    erased_through = models.BigIntegerField(db_default=0)
 
 
 class Entry(CompanyOwned):
@@ -83,3 +85,15 @@ class Entry(CompanyOwned):
     def facts(self) -> dict[str, Any]:
         """The chained data with the personal details, unless those were erased."""
         return orjson.loads(self.details or "{}") | orjson.loads(self.data)
+
+
+class Mention(CompanyOwned):
+    """The journal's search index: an entry names this mail address or is about this record."""
+
+    pk = models.CompositePrimaryKey("company_id", "key", "seq")
+    company = models.ForeignKey(Company, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
+    key = models.CharField(max_length=32)
+    seq = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["company", "seq"], name="mention_by_entry")]

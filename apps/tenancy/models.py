@@ -51,6 +51,8 @@ class Company(models.Model):
     # Empty means the instance's limit.
     calls_per_minute = models.PositiveIntegerField(null=True, blank=True)
     calls_per_day = models.PositiveIntegerField(null=True, blank=True)
+    # How long personal details stay in the journal and in finished actions.
+    retention_months = models.PositiveSmallIntegerField(default=12)
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     suspended_at = models.DateTimeField(null=True, blank=True)

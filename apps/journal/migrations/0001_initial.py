@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                 ('company', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='tenancy.company')),
                 ('seq', models.BigIntegerField(db_default=0)),
                 ('hash', models.CharField(db_default='0000000000000000000000000000000000000000000000000000000000000000', max_length=64)),
+                ('erased_through', models.BigIntegerField(db_default=0)),
             ],
             options={
                 'abstract': False,
@@ -48,6 +49,18 @@ class Migration(migrations.Migration):
             ],
             options={
                 'indexes': [models.Index(fields=['company', 'member', 'seq', 'product'], name='entry_by_member'), models.Index(fields=['company', 'connection_id', 'seq', 'product'], name='entry_by_connection'), models.Index(fields=['company', 'product', 'seq', 'kind'], name='entry_by_product'), models.Index(condition=models.Q(('kind__isnull', False)), fields=['company', 'kind', 'seq', 'product'], name='entry_by_kind'), models.Index(condition=models.Q(('kind__isnull', False)), fields=['company', 'member', 'kind', 'seq', 'product'], name='entry_by_member_kind'), models.Index(condition=models.Q(('kind__isnull', False)), fields=['company', 'connection_id', 'kind', 'seq', 'product'], name='entry_by_connection_kind'), models.Index(condition=models.Q(('action_id__isnull', False)), fields=['company', 'action_id', 'seq'], name='entry_by_action')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Mention',
+            fields=[
+                ('pk', models.CompositePrimaryKey('company_id', 'key', 'seq', blank=True, editable=False, primary_key=True, serialize=False)),
+                ('key', models.CharField(max_length=32)),
+                ('seq', models.BigIntegerField()),
+                ('company', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='tenancy.company')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['company', 'seq'], name='mention_by_entry')],
             },
         ),
     ]

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
                 ('products', models.JSONField(default=apps.tenancy.models.all_products)),
                 ('calls_per_minute', models.PositiveIntegerField(blank=True, null=True)),
                 ('calls_per_day', models.PositiveIntegerField(blank=True, null=True)),
+                ('retention_months', models.PositiveSmallIntegerField(default=12)),
                 ('is_sample', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('suspended_at', models.DateTimeField(blank=True, null=True)),
