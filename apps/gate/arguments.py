@@ -1,6 +1,5 @@
 """An operation's typed input and output, and the one place where what a caller sent becomes that input."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Generic, TypeVar
 
 import orjson
@@ -63,9 +62,9 @@ A = TypeVar("A", bound=Arguments)
 
 def parse(declared: type[A], received: object) -> A:
     """Strict: "5" is no number and "false" no boolean, because a guess here decides what is done."""
-    if not isinstance(received, Mapping):
+    if not isinstance(received, dict):
         raise Refusal(Code.INVALID_ARGUMENTS, _("The arguments must be a JSON object."))
-    _check_shape(received)
+    received = _checked(received, MAX_DEPTH)
     try:
         return declared.model_validate_json(orjson.dumps(received))
     except orjson.JSONEncodeError:
@@ -78,25 +77,24 @@ def parse(declared: type[A], received: object) -> A:
             }
             for problem in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS_TOLD]
         ]
-        summary = "; ".join(f"{problem['field']}: {problem['problem']}" for problem in problems)
+        summary = "; ".join(": ".join(filter(None, problem.values())) for problem in problems)
         sentence = _("Correct the arguments and call again. %(summary)s")
         raise Refusal(Code.INVALID_ARGUMENTS, sentence, summary=summary, problems=problems) from None
 
 
-def _check_shape(received: Mapping[str, Any]) -> None:
-    level: list[Any] = [received]
-    for _depth in range(MAX_DEPTH + 1):
-        inner: list[Any] = []
-        for value in level:
-            if isinstance(value, str):
-                if "\0" in value:
-                    raise Refusal(Code.INVALID_ARGUMENTS, _("Text cannot hold a NUL character. Remove it."))
-            elif isinstance(value, dict):
-                inner += value
-                inner += value.values()
-            elif isinstance(value, list):
-                inner += value
-        if not inner:
-            return
-        level = inner
-    raise Refusal(Code.INVALID_ARGUMENTS, _("The arguments are nested more than %(limit)s deep."), limit=MAX_DEPTH)
+def _checked(value: Any, depth_left: int) -> Any:
+    if isinstance(value, str):
+        if "\0" in value:
+            raise Refusal(Code.INVALID_ARGUMENTS, _("Text cannot hold a NUL character. Remove it."))
+    elif isinstance(value, dict | list):
+        if depth_left == 0:
+            raise Refusal(
+                Code.INVALID_ARGUMENTS, _("The arguments are nested more than %(limit)s deep."), limit=MAX_DEPTH
+            )
+        if isinstance(value, list):
+            return [_checked(each, depth_left - 1) for each in value]
+        return {_checked(name, 0): _checked(each, depth_left - 1) for name, each in value.items()}
+    # In JSON, 10.0 is 10, and some clients write every number that way.
+    elif isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value

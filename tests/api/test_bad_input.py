@@ -51,6 +51,11 @@ def test_wrong_arguments_are_named_and_nothing_is_done(ai, door, changes, says):
     assert Entry.objects.latest("seq").outcome == "invalid_arguments"
 
 
+def test_a_whole_number_may_be_written_with_a_decimal_point(ai):
+    assert ai.mcp("mail_list_messages", limit=10.0)["status"] == "done"
+    assert ai.mcp("mail_list_messages", limit=10.5)["code"] == "invalid_arguments"
+
+
 BROKEN_BODIES = [b"{", b"\xff\xfe", b'{"text": "\\ud800"}', b'{"a": NaN}', b"[" * 100_000, b"to=a&subject=b"]
 
 

@@ -63,7 +63,4 @@ def after_call(context, case, response):
 def the_door_is_no_stricter_than_the_document(context, response, case):
     if is_valid(case) and response.status_code == 400:
         for problem in response.json()["details"].get("problems", []):
-            sent = case.body.get(problem["field"]) if isinstance(case.body, dict) else None
-            # JSON Schema calls 5.0 an integer. The gate does not.
-            if not (isinstance(sent, float) and problem["problem"] == "Input should be a valid integer"):
-                assert not SCHEMA_PROBLEM.match(problem["problem"]), problem
+            assert not SCHEMA_PROBLEM.match(problem["problem"]), problem
