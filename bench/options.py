@@ -2,6 +2,7 @@ import argparse
 
 SUBJECTS = {
     "mcp": "mail_get_message over MCP",
+    "oauth": "the same with an OAuth token",
     "rest": "mail_get_message over REST",
     "held": "send, held for a click",
     "alone": "send, alone",

@@ -11,6 +11,8 @@ from django.test import override_settings
 from apps.console.demo import create_sample
 from apps.gate.decision import MAX_WAITING
 from apps.gate.models import Action, State
+from apps.grants.keys import key_id
+from apps.grants.models import Connection
 from apps.grants.vocabulary import MAX_CAP
 from apps.jobs.models import Job, JobState
 from apps.journal.events import Event
@@ -23,6 +25,7 @@ from bench.calls import Test, http, rpc, tool
 from bench.load import Call, Client, Wrong, drive
 from bench.subject import CLIENTS, Subject, always
 from tests.instance import wait_until
+from tests.oauth.support import App
 
 COMPANIES = 4
 MAIL = {"to": ["client@example.com"], "subject": "Your order has shipped", "text": "It arrives on Tuesday. " * 10}
@@ -45,10 +48,15 @@ class Ours:
         self._numbers = count()
 
     def subjects(self) -> dict[str, Callable[[], Subject]]:
-        return {"mcp": self.mcp, "rest": self.rest, "held": self.held, "alone": self.alone, "list": self.tools}
+        reads = {"mcp": self.mcp, "oauth": self.oauth, "rest": self.rest}
+        return reads | {"held": self.held, "alone": self.alone, "list": self.tools}
 
     def mcp(self) -> Subject:
         return Subject(self.port, readers(self.port, self.messages), JOURNALED)
+
+    def oauth(self) -> Subject:
+        messages = {_token_beside(key): answer for key, answer in self.messages.items()}
+        return Subject(self.port, readers(self.port, messages), JOURNALED)
 
     def rest(self) -> Subject:
         calls = [
@@ -131,6 +139,14 @@ def _equals(expected: Any) -> Test:
 @override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"])  # Nobody signs in.
 def _new_companies(send_cap: int | None = None) -> list[str]:
     return [create_sample(send_cap=send_cap)["key"] for _ in range(COMPANIES)]
+
+
+@override_settings(ALLOWED_HOSTS=["testserver"])
+def _token_beside(key: str) -> str:
+    """The key's member goes through the consent screen."""
+    with across_companies():
+        member = Connection.objects.select_related("member__user").get(key_id=key_id(key)).member
+    return App.registered().connect(member)["access_token"]
 
 
 def _cancel_pending() -> None:

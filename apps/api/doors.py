@@ -23,6 +23,7 @@ from apps.oauth import credentials
 from apps.tenancy.actor import Actor, Door
 
 MEGABYTES_DRAINED = 32
+BYTES_READ_OF_A_STRANGER = 64 * 1024
 
 logger = logging.getLogger(__name__)
 
@@ -48,14 +49,15 @@ def authenticate(request: HttpRequest, *, takes_tokens: bool = False) -> Standin
     credential = credential.strip() if scheme.lower() == "bearer" else ""
     standing = standings.of_key(credential) or (credentials.standing_of(credential) if takes_tokens else None)
     translation.activate((standing and standing.language) or _asked_language(request))
-    if standing is None and takes_tokens:
-        sentence = _(
-            "Sign in with OAuth, refresh your token, or send a key in the header “Authorization: Bearer gf_…”."
-        )
+    if standing is not None:
+        return standing
+    # Left unread, the body makes the server drop the connection that the client is about to use for its refresh.
+    with out_of_turn():
+        request.read(BYTES_READ_OF_A_STRANGER)
+    if takes_tokens:
+        sentence = _("Sign in with OAuth, refresh your token, or send a key as “Authorization: Bearer gf_…”.")
         raise Refusal(Code.UNAUTHENTICATED, sentence)
-    if standing is None:
-        raise Refusal(Code.UNAUTHENTICATED, _("Send a valid key in the header “Authorization: Bearer gf_…”."))
-    return standing
+    raise Refusal(Code.UNAUTHENTICATED, _("Send a valid key in the header “Authorization: Bearer gf_…”."))
 
 
 def _asked_language(request: HttpRequest) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from apps.core import network
 
-_CONNECTIONS = {"http": HTTPConnection, "https": HTTPSConnection}
+_CONNECTIONS: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 
 
 class FetchError(OSError):

@@ -30,6 +30,10 @@ class Validator(OAuth2Validator):
         request.client = documents.client_at(client_id)
         return True
 
+    def _load_application(self, client_id: str | None, request: Request) -> Any:
+        # PostgreSQL would raise on a NUL.
+        return None if "\0" in (client_id or "") else super()._load_application(client_id, request)
+
     def _check_secret(self, provided_secret: str, stored_secret: str) -> bool:
         # The toolkit's password hasher would let any visitor keep a processor busy.
         return constant_time_compare(provided_secret and Secret.CLIENT.hash(provided_secret), stored_secret)

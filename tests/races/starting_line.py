@@ -34,7 +34,7 @@ def writers_blocked(instance, until_waiting=0):
     """Reading goes on, so whatever is read outside a lock is out of date by the time it is acted on."""
     if POSTGRES_URL:
         with psycopg.connect(instance.env["DATABASE_URL"]) as database:
-            database.execute("LOCK journal_head, accounts_authenticator IN EXCLUSIVE MODE")
+            database.execute("LOCK journal_head, accounts_authenticator, oauth_tally IN EXCLUSIVE MODE")
             yield
             wait_until(lambda: postgres(_BLOCKED, [instance.database])[0][0] >= until_waiting)
     else:

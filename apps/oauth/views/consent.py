@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from csp.decorators import csp_replace
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
@@ -23,6 +23,7 @@ from apps.grants.access import scopes_in_force, stopped_targets
 from apps.grants.connections import refuse_if_stopped_by_another
 from apps.grants.models import Stop
 from apps.grants.wording import scope_label
+from apps.journal.writing import lock
 from apps.oauth.asking import Asked, BadRequest, read_request
 from apps.oauth.consenting import attach, issue_code, own_connection, reconnectable
 from apps.tenancy.actor import MemberRequest, require
@@ -31,11 +32,11 @@ from apps.tenancy.roles import Right
 OFFERED = 5
 
 
-def _step(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def _step(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponseBase]:
     # Chromium holds every redirect after a form to `form-action`, even those that the client's own site makes next.
     @csp_replace({"form-action": None})
     @wraps(view)
-    def step(request: MemberRequest, **path: str) -> HttpResponse:
+    def step(request: HttpRequest, **path: str) -> HttpResponse:
         try:
             asked = read_request(request.GET)
         except BadRequest as bad:
@@ -58,7 +59,7 @@ def authorize(request: MemberRequest, asked: Asked) -> HttpResponse:
     form.initial["name"] = asked.client.name or asked.destination.name[:80]
     if form.is_valid():
         connection_id = form.cleaned_data["connection_id"]
-        with showing_refusals(form):
+        with showing_refusals(form), lock(request.actor.company_id):
             changed = attach(request.actor, asked, connection_id, **form.arguments())
             if to_accept := form.with_policies(changed.to_accept):
                 query = urlencode(wanted_query(to_accept) | {COMPANY: request.member.company_id})
