@@ -1,6 +1,7 @@
 """What REST and MCP share: the credential, the body, and the call to the gate."""
 
 import logging
+from threading import Lock
 from typing import Any, NoReturn
 
 import orjson
@@ -26,6 +27,7 @@ MEGABYTES_DRAINED = 32
 BYTES_READ_OF_A_STRANGER = 64 * 1024
 
 logger = logging.getLogger(__name__)
+_hearing = Lock()
 
 
 class _Unnamed(Read[Arguments]):
@@ -51,13 +53,22 @@ def authenticate(request: HttpRequest, *, takes_tokens: bool = False) -> Standin
     translation.activate((standing and standing.language) or _asked_language(request))
     if standing is not None:
         return standing
-    # Left unread, the body makes the server drop the connection that the client is about to use for its refresh.
-    with out_of_turn():
-        request.read(BYTES_READ_OF_A_STRANGER)
+    _hear_out(request)
     if takes_tokens:
         sentence = _("Sign in with OAuth, refresh your token, or send a key as “Authorization: Bearer gf_…”.")
         raise Refusal(Code.UNAUTHENTICATED, sentence)
     raise Refusal(Code.UNAUTHENTICATED, _("Send a valid key in the header “Authorization: Bearer gf_…”."))
+
+
+@out_of_turn()
+def _hear_out(request: HttpRequest) -> None:
+    """Left unread, a body makes the server drop the connection that the client is about to use for its refresh."""
+    # One stranger at a time, so that slow ones cannot hold every thread.
+    if _hearing.acquire(timeout=0.05):
+        try:
+            request.read(BYTES_READ_OF_A_STRANGER)
+        finally:
+            _hearing.release()
 
 
 def _asked_language(request: HttpRequest) -> str:
