@@ -15,9 +15,6 @@ from tests.generated.tables import snapshot, tables_of, undone, watching
 BESIDE_THE_CHANGE = {"django_session", "accounts_authenticator.last_step"}
 # A test mail leaves before its result can be told.
 OUTSIDE_EFFECTS = {"mailboxes:test": {"mailboxes_sandboxmail"}}
-# A form that makes two changes in a row, each with its own entries: how many the first writes. The second is another
-# line of USES.
-FIRST_OF_TWO = {"oauth-authorize": 1}
 
 
 class Journal:
@@ -31,13 +28,13 @@ class Journal:
                 raise OperationalError("The disk is full.")
 
 
-def break_each_entry(change, ignoring=BESIDE_THE_CHANGE, up_to=None):
+def break_each_entry(change, ignoring=BESIDE_THE_CHANGE):
     """Returns the tables that `change` touches when all goes well, and how many entries it then writes."""
     before, working = snapshot(ignoring), Journal()
     with undone(), watching(working):
         change()
         touched = tables_of(snapshot(ignoring) ^ before)
-    for number in range(1, (up_to or working.entries) + 1):
+    for number in range(1, working.entries + 1):
         with undone(), watching(Journal(number)):
             with suppress(OperationalError):
                 answer = change()
@@ -69,7 +66,7 @@ def test_an_operation_neither_waits_nor_is_approved_without_its_entry(ours, oper
 def test_a_form_changes_nothing_without_its_entry(ours, page):
     has_form = page.form(ours) is not None
     ignoring = BESIDE_THE_CHANGE | OUTSIDE_EFFECTS.get(page.route, set())
-    touched, entries = break_each_entry(lambda: page.post(ours), ignoring, FIRST_OF_TWO.get(page.label))
+    touched, entries = break_each_entry(lambda: page.post(ours), ignoring)
     if page.route in CHANGE_NOTHING:
         assert not touched
     elif has_form or page.use.fields:
