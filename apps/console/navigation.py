@@ -45,6 +45,10 @@ IN_EVERY_PRODUCT = [
 COMPANY = [
     Entry(_("Team"), "users", "team", Right.READ_SETTINGS),
     Entry(_("Acceptances"), "file-check", "acceptances", Right.EXPORT_EVIDENCE),
+    Entry(_("Evidence"), "file-archive", "evidence", Right.EXPORT_EVIDENCE),
+    Entry(_("Webhooks"), "webhook", "webhooks:list", Right.MANAGE),
+    Entry(_("Past settings"), "calendar-clock", "history", Right.EXPORT_EVIDENCE),
+    Entry(_("Personal data"), "eraser", "privacy", Right.EXPORT_EVIDENCE),
     Entry(_("API reference"), "book-open", "api-docs"),
 ]
 

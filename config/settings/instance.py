@@ -21,9 +21,15 @@ DATA_DIR = env.read(
     str(CODE_DIR / "var") if _checkout else platformdirs.user_data_dir("gardefou"),
 )
 
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+# The system's temporary folder may be held in memory, and an export can weigh a gigabyte.
+FILE_UPLOAD_TEMP_DIR = DATA_DIR
+
 SECRET_KEY = secret(DATA_DIR, "django")
 ENCRYPTION_KEYS = secret(DATA_DIR, "encryption").split()
 CREDENTIAL_HASH_KEY = secret(DATA_DIR, "credential-hash")
+SIGNING_SECRET = secret(DATA_DIR, "signing")
 
 LAST_URL_FILE = DATA_DIR / "last-url"
 PUBLIC_URL = env.read(

@@ -40,7 +40,13 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "apps.jobs.tasks.sweep": 5,
         "apps.gate.tasks.expire_actions": 60,
+        "apps.gate.tasks.erase_old_details": 86_400,
         "apps.gate.tasks.forget_counters": 600,
         "apps.oauth.tasks.purge": 600,
+        "apps.compliance.tasks.remove_expired_exports": 600,
+        "apps.journal.tasks.sign_checkpoints": 3600,
+        "apps.notices.tasks.follow_journals": 3,
+        "apps.notices.tasks.summarise": 60,
+        "apps.notices.tasks.purge": 600,
     }.items()
 }

@@ -1,0 +1,3 @@
+from apps.compliance.operations import evidence
+
+__all__ = ["evidence"]
