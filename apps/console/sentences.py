@@ -35,6 +35,7 @@ BY_EVENT: dict[str, "StrOrPromise"] = {
     Event.TOKENS_REUSED: _("An old secret of “%(level)s” was used again and may be stolen, so its app was signed out."),
     Event.CONNECTION_ABANDONED: _("“%(level)s” was revoked, because its app never finished connecting."),
     Event.CONNECTION_REVOKED: _("%(who)s revoked the connection “%(level)s”."),
+    Event.CHAIN_BROKEN: _("A check found that part of the journal was changed or removed."),
     Event.COMPANY_CREATED: _("The company was created."),
     Event.MEMBER_INVITED: _("%(who)s invited %(person)s."),
     Event.INVITATION_WITHDRAWN: _("%(who)s withdrew the invitation of %(person)s."),
@@ -44,10 +45,16 @@ BY_EVENT: dict[str, "StrOrPromise"] = {
     Event.SECOND_FACTOR_ENROLLED: _("%(who)s set up a second factor."),
     Event.SECOND_FACTOR_RESET: _("%(who)s reset the second factor of %(person)s."),
     Event.RECOVERY_CODES_RENEWED: _("%(who)s renewed their recovery codes."),
+    Event.RETENTION_CHANGED: _("%(who)s changed how long personal details are kept."),
+    Event.PERSON_ERASED: _("%(who)s erased the details of one person."),
     Event.MAILBOX_ADDED: _("%(who)s added the mailbox %(address)s."),
     Event.MAILBOX_CHANGED: _("%(who)s changed the mailbox %(address)s."),
     Event.MAILBOX_REMOVED: _("%(who)s removed the mailbox %(address)s."),
     Event.MAILBOX_TESTED: _("%(who)s tested the mailbox %(address)s."),
+    Event.WEBHOOK_ADDED: _("%(who)s added a webhook at %(address)s."),
+    Event.WEBHOOK_TESTED: _("%(who)s tested the webhook at %(address)s."),
+    Event.WEBHOOK_ROTATED: _("%(who)s replaced the secret of the webhook at %(address)s."),
+    Event.WEBHOOK_REMOVED: _("%(who)s removed the webhook at %(address)s."),
     Event.EVIDENCE_EXPORTED: _("%(who)s exported evidence."),
     Event.EXPORT_DOWNLOADED: _("%(who)s downloaded an export of evidence."),
 }
@@ -86,6 +93,8 @@ def notes(entry: Entry) -> list[str]:
     if count := len(facts.get("in_flight", [])):
         words = ngettext("%(count)s item was already in flight.", "%(count)s items were already in flight.", count)
         said.append(words % {"count": count})
+    if "months_before" in facts:
+        said.append(gettext("From %(months_before)s to %(months)s months.") % facts)
     if entry.event in (Event.MEMBER_INVITED, Event.MEMBER_JOINED):
         said.append(gettext("Role and products: %(after)s.") % {"after": _access(facts)})
     if entry.event == Event.MEMBER_CHANGED:

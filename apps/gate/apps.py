@@ -9,4 +9,4 @@ class GateConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("apps.gate.work")
-        autodiscover_modules("operations")
+        autodiscover_modules("operations", "erasure")

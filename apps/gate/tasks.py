@@ -3,8 +3,10 @@ from django.utils import timezone
 
 from apps.gate import actions, rates
 from apps.gate.models import Action, Counter, State
+from apps.journal import retention
 from apps.journal.writing import lock
 from apps.tenancy.actor import Actor
+from apps.tenancy.models import Company
 from apps.tenancy.scoping import across_companies
 
 
@@ -26,3 +28,9 @@ def forget_counters() -> None:
     before = int(timezone.now().timestamp()) - 2 * rates.WINDOW
     with across_companies():
         Counter.objects.filter(name__startswith=rates.BY_SECOND, period__lt=before).delete()
+
+
+@shared_task
+def erase_old_details() -> None:
+    for company_id in list(Company.objects.values_list("id", flat=True)):
+        retention.erase_what_is_due(company_id)

@@ -9,11 +9,13 @@ from functools import cache, lru_cache
 from threading import Lock
 from typing import Any, TypedDict, Unpack
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
 
 from apps.core import sql
 from apps.core.canonical import canonical
+from apps.journal import mentions
 from apps.journal.chain import Link, details_digest
 from apps.journal.events import Event
 from apps.journal.kinds import kind_of
@@ -27,6 +29,10 @@ _COLUMNS = (*Link._fields, "hash", "salt", "details", "kind")
 _INTO_ENTRY = f"INSERT INTO journal_entry ({', '.join(_COLUMNS)})"
 _VALUES = ", ".join(["%s"] * len(_COLUMNS))
 _ADD_ENTRY = f"{_INTO_ENTRY} VALUES ({_VALUES})"
+_ADD_MENTIONS = {
+    vendor: f"INSERT INTO journal_mention (company_id, seq, key) SELECT %s, %s, value FROM {keys}"
+    for vendor, keys in {"sqlite": "json_each(%s)", "postgresql": "json_array_elements_text(%s::text::json)"}.items()
+}
 # For the statement given to `record_at_once`: true if the lock is held and nothing was journaled in the meantime.
 HEAD_IS_HELD = "EXISTS (SELECT 1 FROM held)"
 
@@ -110,6 +116,16 @@ def record(event: Event, actor: Actor, **fields: Unpack[Fields]) -> None:
     if not sql.execute(_MOVE_HEAD, move):
         raise RuntimeError("The journal's head moved under its lock. Open savepoints with lock(), not atomic().")
     head.seq, head.hash = move[:2]
+    if terms := _terms(fields):
+        keys = orjson.dumps(list({mentions.key_of(head.company_id, term) for term in terms})).decode()
+        sql.execute(_ADD_MENTIONS[connections[DEFAULT_DB_ALIAS].vendor], [head.company_id, head.seq, keys])
+
+
+def _terms(fields: Fields) -> set[str]:
+    """What the entry can be searched by. A plain read has none."""
+    details = fields.get("details") or {}
+    terms = mentions.addresses_in(details)
+    return terms | mentions.subjects_in(fields.get("data") or {}, details) if fields.get("action_id") else terms
 
 
 def record_at_once(
@@ -120,7 +136,7 @@ def record_at_once(
     False means that nothing was done, and the caller takes the lock instead. The statement sees the database as it was
     before the lock, so whatever it reads must only ever change together with an entry.
     """
-    if connections[DEFAULT_DB_ALIAS].vendor != "postgresql" or _held.get():
+    if connections[DEFAULT_DB_ALIAS].vendor != "postgresql" or _held.get() or _terms(fields):
         return False
     memory = _memory(actor.company_id)
     with memory.turn:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.views.common import posted, safe_next
 from apps.console import progress
+from apps.console.grounds import grounds
 from apps.console.waiting import pending_for, stuck_for
 from apps.core.paging import page
 from apps.core.refusal import Code, Refusal
@@ -101,11 +102,10 @@ def _show(request: MemberRequest, action: Action, form: DecisionForm) -> HttpRes
         "why": progress.WHY_IT_WAITS.get(action.decider),
         "amount": amount(action.effect, action.units),
         "job_groups": groups,
-        "clicks": action.clicks.order_by("id"),
+        "grounds": grounds(member, action),
         "decides": decides,
         "may_release": decides and state == State.HELD and member.may(Right.RESUME),
         "may_cancel": decides and any(group[0].state in UNSENT for group in groups),
-        "reads_acceptances": member.may(Right.EXPORT_EVIDENCE),
         "opens_sandbox": Product.MAIL in member.open_products,
         "refreshes": refreshes,
     }

@@ -3,11 +3,16 @@ from django.shortcuts import render
 from django.urls import path, re_path
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.forms.journal import SearchForm
 from apps.console.lines import lines
+from apps.console.searching import mentioning
+from apps.core.paging import Page
 from apps.core.refusal import not_found
 from apps.gate.access import followed_connections, visible_entries
 from apps.gate.reading import journal_page
 from apps.journal.kinds import Kind
+from apps.journal.models import Entry
+from apps.journal.period import Period
 from apps.tenancy.actor import Door, MemberRequest
 from apps.tenancy.roles import Product, Right
 
@@ -25,8 +30,21 @@ def journal(request: MemberRequest, product: str = "") -> HttpResponse:
     kind, connection_id = request.GET.get("kind", ""), request.GET.get("connection", "")
     if (product and product not in member.company.products) or (kind and kind not in Kind.values):
         raise not_found()
-    page = journal_page(member, request.GET.get("cursor"), product=product, connection_id=connection_id, kind=kind)
+    form = SearchForm(request.GET)
+    page: Page[Entry] = Page([], None)
+    if form.is_valid():
+        term, days = form.cleaned_data["q"], (form.cleaned_data["first_day"], form.cleaned_data["last_day"])
+        page = journal_page(
+            member,
+            request.GET.get("cursor"),
+            product=product,
+            connection_id=connection_id,
+            kind=kind,
+            seqs=Period(*days).seqs() if any(days) else None,
+            among=mentioning(member.company_id, term) if term else None,
+        )
     context = {
+        "form": form,
         "product": Product(product).label if product else "",
         "page": page,
         "lines": lines(member, page.items),
