@@ -32,6 +32,11 @@ def _run(arguments: list[str]) -> None:
     if command in ("--version", "version"):
         print(f"gardefou {version('gardefou')}")
         return
+    if arguments[:2] == ["evidence", "verify"]:
+        # An outsider runs this with no instance, so it must come before any setting is read.
+        from apps.compliance.bundle.command import main as verify
+
+        sys.exit(verify(options[1:]))
     if command == "start":
         _default_public_url(options)
     django.setup()

@@ -4,7 +4,7 @@ from apps.mailboxes.managing import add_sandbox
 from apps.tenancy.scoping import within
 from tests.cast import actor, connect, make_cast
 
-pytest_plugins = ["tests.browser", "tests.instance", "tests.node", "tests.skips", "tests.smtp"]
+pytest_plugins = ["tests.browser", "tests.instance", "tests.node", "tests.skips", "tests.smtp", "tests.tampering"]
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from apps.tenancy.scoping import within
 from tests.cast import actor
 from tests.gate.support import entries
 
+pytestmark = pytest.mark.usefixtures("unguarded")
+
 AWKWARD = 'é "quoted" \\ / \n\t\x1f\x7f \u2028 😀'
 
 
