@@ -8,17 +8,21 @@ from typing import Any
 from django.db.models import Model
 from django.test import override_settings
 
-from apps.console.demo import create_sample
+from apps.console.demo import create_sample, sample_admin
 from apps.gate.decision import MAX_WAITING
 from apps.gate.models import Action, State
+from apps.grants.accepting import accept_as_sample
+from apps.grants.connections import create_with_key
 from apps.grants.keys import key_id
 from apps.grants.models import Connection
-from apps.grants.vocabulary import MAX_CAP
+from apps.grants.standing import of_key
+from apps.grants.vocabulary import MAX_CAP, SCOPES
 from apps.jobs.models import Job, JobState
 from apps.journal.events import Event
 from apps.journal.models import Entry
 from apps.journal.verifying import first_break
 from apps.mailboxes.models import SandboxMail
+from apps.tenancy.actor import Actor
 from apps.tenancy.models import Company
 from apps.tenancy.scoping import across_companies
 from bench.calls import Test, http, rpc, tool
@@ -85,7 +89,8 @@ class Ours:
         def lists_mail(result: Any) -> bool:
             return {"mail_get_message", "mail_send_message"} <= {each["name"] for each in result["tools"]}
 
-        return Subject(self.port, [always(rpc(self.port, key, "tools/list", {}, lists_mail)) for key in self.keys])
+        keys = [_with_every_scope(key) for key in self.keys]
+        return Subject(self.port, [always(rpc(self.port, key, "tools/list", {}, lists_mail)) for key in keys])
 
     @cached_property
     def keys(self) -> list[str]:
@@ -157,3 +162,14 @@ def _cancel_pending() -> None:
 def _drain() -> None:
     unfinished = rows(Job, state__in=[JobState.QUEUED, JobState.SENDING])
     wait_until(lambda: not unfinished())
+
+
+def _with_every_scope(key: str) -> str:
+    """A key of the Admin of this key's company."""
+    standing = of_key(key)
+    member = standing and sample_admin(standing.company_id)
+    assert member
+    admin = Actor(member.company_id, member.id)
+    _, changed, admins_key = create_with_key(admin, "Every scope", dict.fromkeys(SCOPES, True))
+    accept_as_sample(admin, changed.to_accept)
+    return admins_key

@@ -36,7 +36,7 @@ class ChangeArguments(Arguments):
     idempotency_key: Annotated[str, Field(min_length=1, max_length=200)] | None = Field(None, exclude=True)
     """Unique text that makes a retry safe."""
     dry_run: bool = Field(False, exclude=True)
-    """Only forecast."""
+    """Change nothing; tell what would happen."""
     ask_approval: bool = Field(False, exclude=True)
     """Wait for a click; uses no cap."""
 

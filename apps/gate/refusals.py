@@ -20,7 +20,10 @@ def not_admitted(code: Code, need: Need) -> Refusal:
     if code == Code.STOPPED:
         return Refusal(code, _("This AI has been stopped. Do not retry: only an Admin can resume it."))
     if code == Code.SCOPE_MISSING:
-        sentence = _("This connection lacks the scope %(scope)s. An Admin can grant it on the connection's page.")
+        sentence = _(
+            "This connection lacks the scope %(scope)s. Its member can ask for it on the connection's page. "
+            "If they already have, it works once an Admin accepts."
+        )
         return Refusal(code, sentence, scope=need.scopes[0])
     return Refusal(code, _("The member's role or products do not allow this. An Admin can change them."))
 

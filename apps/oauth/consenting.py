@@ -7,10 +7,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.canonical import digest
 from apps.core.refusal import Code, Refusal
 from apps.grants.access import not_ended, open_requests
 from apps.grants.changing import Changed, change_settings
-from apps.grants.connections import create_connection
+from apps.grants.connections import create_connection, revoke_connection
 from apps.grants.models import Connection
 from apps.grants.vocabulary import Settings
 from apps.journal.acting import acting
@@ -24,6 +25,7 @@ from apps.tenancy.actor import Actor
 from apps.tenancy.models import Member
 
 CODE_LIFE = timedelta(minutes=5)
+_DIGEST_LENGTH = 6
 
 
 def reconnectable(member: Member, asked: Asked) -> QuerySet[Connection]:
@@ -43,17 +45,30 @@ def own_connection(member: Member, asked: Asked, connection_id: str) -> Connecti
 
 
 def attach(
-    actor: Actor, asked: Asked, connection_id: str, name: str, wanted: Settings, expires_at: datetime | None
-) -> Changed:
-    """A second click finds the connection of the first. The browser drops the first answer, so it must go on too."""
+    actor: Actor, asked: Asked, drawn_id: str, name: str, wanted: Settings, expires_at: datetime | None
+) -> tuple[str, Changed]:
+    """A second click finds the connection of the first. The browser drops the first answer, so it must go on too.
+
+    The id ends with a digest of the form, so the same page sent with other answers replaces that connection instead.
+    """
+    page_id = drawn_id[:-_DIGEST_LENGTH]
+    connection_id = page_id + digest([name, wanted, str(expires_at)])[:_DIGEST_LENGTH]
     with acting(actor) as member:
         if Connection.objects.filter(id=connection_id).exists():
             connection = own_connection(member, asked, connection_id)
             requested = open_requests().filter(connection=connection).values_list("settings", flat=True).first() or {}
-            return change_settings(actor, {connection.id: dict(wanted.items() - requested.items())})
+            return connection_id, change_settings(actor, {connection.id: dict(wanted.items() - requested.items())})
+        give_up(actor, asked, page_id)
         connection, changed = create_connection(actor, name, wanted, expires_at, connection_id)
         Attachment.objects.create(connection=connection, **_as_shown(asked))
-        return changed
+        return connection_id, changed
+
+
+def give_up(actor: Actor, asked: Asked, id_start: str) -> None:
+    """Revokes what this consent made so far, unless the client has come for its tokens."""
+    with acting(actor) as member:
+        for connection in reconnectable(member, asked).filter(id__startswith=id_start, attachment__is_claimed=False):
+            revoke_connection(actor, connection.id)
 
 
 def issue_code(actor: Actor, asked: Asked, connection_id: str) -> str:

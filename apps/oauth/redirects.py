@@ -12,6 +12,7 @@ _NOT_APPS = re.compile(
 # No fragment, space or backslash: browsers and Python would not read the same host in it.
 _SHAPE = re.compile(r"[a-z][a-z0-9+.-]*:/[\w.~:/?\[\]@!$&'()*+,;=%-]+", re.ASCII)
 _AUTHORITY = re.compile(r"([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", re.ASCII)
+_MALFORMED = re.compile(r"[\[\]]|%(?![0-9A-Fa-f]{2})")
 LONGEST = 500
 
 
@@ -27,6 +28,8 @@ def is_acceptable(uri: str) -> bool:
         parts = urlsplit(uri)
         _ = parts.port
     except ValueError:
+        return False
+    if _MALFORMED.search(parts.path + parts.query):
         return False
     if parts.scheme not in ("http", "https"):
         return not _NOT_APPS.fullmatch(parts.scheme) and "@" not in parts.netloc

@@ -37,7 +37,7 @@ def find_token(client: Any, *, refresh: str, access: str = "") -> Token | None:
 
 
 def exchange(actor: Actor, authorization_id: str, pair: Pair) -> bool:
-    """A code works once. Its tokens replace those that the connection had."""
+    """A code works once. Its tokens replace the connection's earlier tokens and codes."""
     with lock(actor.company_id):
         authorization = Authorization.objects.filter(id=authorization_id).first()
         if authorization is None:
@@ -48,7 +48,7 @@ def exchange(actor: Actor, authorization_id: str, pair: Pair) -> bool:
         connection_id, now = authorization.connection_id, timezone.now()
         if authorization.code_expires_at <= now or not of_connection(actor.company_id, connection_id).is_live:
             return False
-        for earlier in Authorization.objects.filter(connection_id=connection_id).exclude(exchanged_at=None):
+        for earlier in Authorization.objects.filter(connection_id=connection_id, id__lt=authorization.id):
             _end(actor, earlier, Event.TOKENS_REVOKED, replaced_by=authorization.id)
         authorization.exchanged_at = now
         authorization.save()
@@ -82,6 +82,7 @@ def revoke(actor: Actor, authorization_id: str) -> None:
     with lock(actor.company_id):
         if authorization := Authorization.objects.filter(id=authorization_id).first():
             _end(actor, authorization, Event.TOKENS_REVOKED)
+            Authorization.objects.filter(connection_id=authorization.connection_id, exchanged_at=None).delete()
 
 
 def _store(authorization: Authorization, pair: Pair) -> None:

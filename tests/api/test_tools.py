@@ -45,4 +45,6 @@ def test_one_call_follows_all_of_a_connections_own_actions_even_under_a_stop(acm
         (rejected["action_id"], "rejected", "Too curt"),
         (expired["action_id"], "expired", ""),
     ]
-    assert [each["action_id"] for each in unfinished] == [waiting["action_id"]]
+    assert [(each["about"], each["approval_url"]) for each in unfinished] == [
+        ("client@example.com · Your order", waiting["approval_url"])
+    ]

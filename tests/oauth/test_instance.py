@@ -75,7 +75,8 @@ def test_five_refreshes_at_once_all_survive_and_reuse_after_the_grace_ends_them(
                 "/mcp", json=ping, headers={"Authorization": f"Bearer {tokens['access_token']}"}
             ).status_code
 
-        clicks = race(instance, [http.fill(app.url(), decision="allow")] * 5)
+        consent = http.fill(app.url(), decision="allow")
+        clicks = race(instance, [consent] * 5)
         assert [click.status_code for click in clicks] == [303] * 5
         assert backstage(count_connections, company_id) == 1
         code = answer_in(clicks[-1].headers["Location"])["code"]
@@ -90,7 +91,7 @@ def test_five_refreshes_at_once_all_survive_and_reuse_after_the_grace_ends_them(
         assert http.send(refresh(first)).json()["error"] == "invalid_grant"
         assert [status(tokens) for tokens in five + later] == [401] * 10
 
-        code = answer_in(clicks[0].headers["Location"])["code"]
+        code = answer_in(http.send(consent).headers["Location"])["code"]
         replies = race(instance, [ask(grant_type="authorization_code", code=code, code_verifier=app.verifier)] * 5)
         assert sorted(reply.status_code for reply in replies) == [200, 400, 400, 400, 400]
 

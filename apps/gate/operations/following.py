@@ -11,6 +11,7 @@ from apps.gate.arguments import Arguments, Id, ListArguments, Listing, Result
 from apps.gate.decision import Need
 from apps.gate.models import Action, State
 from apps.gate.operation import Call, Read, register
+from apps.gate.telling import gist
 from apps.grants.vocabulary import product_scopes
 from apps.tenancy.compiled import Compiled
 from apps.tenancy.roles import Product
@@ -98,8 +99,11 @@ class ListActionsArguments(ListArguments):
 class Outline(Result):
     action_id: str
     operation: str
+    about: str
+    """The start of its first arguments."""
     state: State
     reason: str
+    approval_url: str | None
     created_at: datetime
 
 
@@ -122,13 +126,15 @@ class ListActions(Read[ListActionsArguments]):
         own = Action.objects.filter(connection_id=standing.connection_id, product__in=products)
         if arguments.unfinished:
             own = own.filter(state__in=UNFINISHED).exclude(state=State.PENDING, expires_at__lte=call.now)
-        shown = own.only("operation", "state", "code", "reason", "created_at", "expires_at")
+        shown = own.defer("payload", "inputs", "result")
         actions, next_cursor = page(shown, arguments.cursor, arguments.limit)
         items = [
             Outline(
                 action_id=action.id,
                 operation=action.operation,
+                about=gist(action),
                 state=action.current_state,
+                approval_url=action.approval_url if action.current_state == State.PENDING else None,
                 reason=action.explanation,
                 created_at=action.created_at,
             )

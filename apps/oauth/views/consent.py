@@ -25,7 +25,7 @@ from apps.grants.models import Stop
 from apps.grants.wording import scope_label
 from apps.journal.writing import lock
 from apps.oauth.asking import Asked, BadRequest, read_request
-from apps.oauth.consenting import attach, issue_code, own_connection, reconnectable
+from apps.oauth.consenting import attach, give_up, issue_code, own_connection, reconnectable
 from apps.tenancy.actor import MemberRequest, require
 from apps.tenancy.roles import Right
 
@@ -44,6 +44,8 @@ def _step(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponseBase]:
             back = bad.asked and bad.asked.answer(**dict(bad.error.twotuples[:2]))
             return render(request, "oauth/refused.html", {"bad": bad, "back_url": back}, status=400)
         if request.POST.get("decision") == "deny":
+            if "connection_id" in path:
+                give_up(request.actor, asked, path["connection_id"])
             return _leave(asked.answer(error="access_denied"))
         return view(request, asked, **path)
 
@@ -58,9 +60,9 @@ def authorize(request: MemberRequest, asked: Asked) -> HttpResponse:
     form = KeyConnectionForm(posted(request) if is_allowed else None, request.member)
     form.initial["name"] = asked.client.name or asked.destination.name[:80]
     if form.is_valid():
-        connection_id = form.cleaned_data["connection_id"]
+        drawn_id = form.cleaned_data["connection_id"]
         with showing_refusals(form), lock(request.actor.company_id):
-            changed = attach(request.actor, asked, connection_id, **form.arguments())
+            connection_id, changed = attach(request.actor, asked, drawn_id, **form.arguments())
             if to_accept := form.with_policies(changed.to_accept):
                 query = urlencode(wanted_query(to_accept) | {COMPANY: request.member.company_id})
                 return redirect(f"{reverse('oauth-warning', args=[connection_id])}?{asked.query}&{query}")
@@ -92,7 +94,11 @@ def warning(request: MemberRequest, asked: Asked, connection_id: str) -> HttpRes
 
 def _choices(request: MemberRequest, asked: Asked) -> dict[str, Any]:
     stops = stopped_targets()
-    earlier = reconnectable(request.member, asked).select_related("member__company")[:OFFERED]
+    earlier = (
+        reconnectable(request.member, asked)
+        .filter(attachment__is_claimed=True)
+        .select_related("member__company")[:OFFERED]
+    )
     choices: dict[str, Any] = {
         "earlier": [(each, [scope_label(s) for s in scopes_in_force(each)], each.id in stops) for each in earlier],
         "is_company_stopped": Stop.COMPANY in stops,

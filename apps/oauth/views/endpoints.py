@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters
 from oauthlib.oauth2 import InvalidRequestError, OAuth2Error
+from oauthlib.oauth2.rfc6749.errors import UnsupportedGrantTypeError
 
 from apps.core.client import client_ip
 from apps.core.refusal import Refusal
@@ -102,6 +103,8 @@ def register(request: HttpRequest) -> HttpResponse:
 @_for_clients("POST")
 def token(request: HttpRequest) -> HttpResponse:
     check_resources(request.POST.getlist("resource"))
+    if not set(request.POST.getlist("grant_type")) <= set(GRANT_TYPES):
+        raise UnsupportedGrantTypeError
     names = ("grant_type", "code", "code_verifier", "redirect_uri", "refresh_token")
     return _through(token_endpoint.create_token_response, request, names)
 
