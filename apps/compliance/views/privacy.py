@@ -55,7 +55,7 @@ def personal_data(request: MemberRequest) -> HttpResponse:
         wanted = form.cleaned_data["months"]
         if wanted < months:
             context["cutoff"] = retention.cutoff(wanted)
-        with showing_refusals(form, {Code.CONFLICT: "confirmed"}):
+        with showing_refusals(form):
             retention.set_retention(request.actor, **form.cleaned_data)
             messages.success(request, _("The retention period is saved."))
             return redirect("privacy")

@@ -31,4 +31,4 @@ class SearchForm(forms.Form):
     def clean(self) -> None:
         first, last = self.cleaned_data.get("first_day"), self.cleaned_data.get("last_day")
         if first and last and last < first:
-            self.add_error("last_day", _("The last day cannot come before the first."))
+            self.add_error("last_day", _("The last day cannot be before the first day."))
