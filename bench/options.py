@@ -18,6 +18,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--subjects", nargs="+", choices=SUBJECTS, default=list(SUBJECTS), help="default: all")
     parser.add_argument("--rounds", type=int, default=4, help="turns that each subject takes (default: 4)")
     parser.add_argument("--seconds", type=float, default=3, help="length of a turn (default: 3)")
+    parser.add_argument("--evidence", action="store_true", help="instead, time exports and pages on a million entries")
     parser.add_argument("--smoke", action="store_true", help="one very short round, to check replies and rows only")
     options = parser.parse_args()
     if options.smoke:

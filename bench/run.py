@@ -29,9 +29,14 @@ def run(options: Namespace, stack: ExitStack) -> None:
     os.environ.update(instance.env, DJANGO_SETTINGS_MODULE="config.settings")
     django.setup()
     stack.callback(connections.close_all)
-    from bench import peer
+    from bench import evidence, peer
     from bench.ours import Ours
 
+    if options.evidence or options.smoke:
+        for line in evidence.measure(1000 if options.smoke else 1_000_000):
+            print(line, flush=True)
+    if options.evidence:
+        return
     ours = Ours(instance.port)
     subjects = {
         name: peer.start(stack, name, ours.messages) if name in peer.PEERS else ours.subjects()[name]()

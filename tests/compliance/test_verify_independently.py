@@ -85,7 +85,8 @@ def check_actions(entries, records):
 
 def test_the_documented_format_is_enough_to_write_a_verifier(history, export):
     assert check(export(Period(date(2027, 1, 13))), signer().public_key) == 5
-    assert check(path := export(), signer().public_key) == 5
+    path = export()
+    assert check(path, signer().public_key) == 5
 
     (copy := Copy(path)).journal.remove(copy.find(outcome="approve"))
     with pytest.raises(AssertionError):

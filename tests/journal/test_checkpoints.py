@@ -68,7 +68,7 @@ def test_a_tail_cut_along_with_the_head_is_found_by_the_checkpoint_even_once_it_
 
     for _ in range(3):
         sign_checkpoints()
-        write(acme.admin)
+        write(acme.admin, details=None)
 
     assert (breaks(), first_break(signed), Checkpoint.objects.count()) == ([3], 4, 1)
 

@@ -75,7 +75,7 @@ def _report(verified: Verified, public_key: str | None, kept: Statement | None) 
     if kept.seq < last:
         yield f"Not proved: that the key's holder did not rewrite what follows entry {kept.seq}."
     if verified.earlier:
-        yield "Not proved by your checkpoint: the earlier entries, which only the key vouches for. Export from the start."
+        yield "Not proved: the earlier entries, for which only the key vouches. Export from the start to cover them."
 
 
 def _printable(text: str) -> str:

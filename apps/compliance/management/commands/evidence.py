@@ -23,6 +23,7 @@ from apps.tenancy.scoping import within
 
 class Command(BaseCommand):
     help = "Exports and verifies signed evidence."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         verbs = parser.add_subparsers(required=True, dest="verb")
