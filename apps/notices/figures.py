@@ -34,7 +34,8 @@ def an_ai_called(entries: QuerySet[Entry]) -> bool:
 
 def figures_of(company: Company, day: date, entries: QuerySet[Entry]) -> dict[str, Any]:
     by_ais = entries.filter(connection_id__isnull=False)
-    changes = {row["product"]: row for row in by_ais.filter(kind=Kind.CHANGES).values("product").annotate(**_COUNTS)}
+    counted = by_ais.filter(kind=Kind.CHANGES).values("product").annotate(**_COUNTS)
+    changes: dict[str, Any] = {row["product"]: row for row in counted}
     refused = dict(by_ais.filter(kind=Kind.REFUSALS, event=Event.CALL).values_list("product").annotate(Count("seq")))
     products = {
         product: {name: changes.get(product, {}).get(name, 0) for name in _COUNTS}

@@ -54,12 +54,8 @@ def waiting(notice: Notice) -> Letter | None:
 def alerts(notice: Notice) -> Letter:
     entries = list(Entry.objects.filter(seq__in=notice.seqs).select_related("member__user").order_by("seq"))
     names = dict(Connection.objects.filter(pk__in={each.connection_id for each in entries}).values_list("id", "name"))
-    # A batch has one outcome per recipient, and they all read the same.
-    said = {
-        (item.entry.action_id or item.entry.seq): _alert(item, names.get(item.entry.connection_id or "", ""))
-        for item in filter(None, map(item_of, entries))
-    }
-    sections = list(said.values())
+    items = filter(None, map(item_of, entries))
+    sections = [_alert(item, names.get(item.entry.connection_id or "", "")) for item in items]
     if more := notice.count - len(entries):
         words = ngettext("%(count)s more event is in the journal.", "%(count)s more events are in the journal.", more)
         sections.append(Section("", [words % {"count": more}]))

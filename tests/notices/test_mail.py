@@ -12,7 +12,7 @@ from apps.notices.tasks import follow_journals
 from apps.tenancy.models import User
 from tests.cast import actor, let_alone, signed_in
 from tests.console.daily import end_job, first_job, state_of
-from tests.gate.support import set_company, tighten
+from tests.gate.support import people, set_company, tighten
 from tests.notices.support import follow, readers, report_a_break
 from tests.smtp import DROP, HOST, SmtpServer
 
@@ -67,12 +67,16 @@ def test_a_mail_is_in_its_readers_language_or_else_the_companys(ai, acme, clock,
 def test_admins_get_one_mail_for_a_loosening_a_request_an_unknown_outcome_and_a_stop(ai, acme, clock, mailoutbox):
     let_alone(acme, ai)
     tighten(acme.developer, ai.id, {"send.cap": 900})
-    end_job(first_job(ai.send()["action_id"]), JobState.UNKNOWN)
+    batch = ai.send(to=people(3))["action_id"]
+    for _recipient in range(3):
+        end_job(first_job(batch), JobState.UNKNOWN)
+        follow_journals()
     stopping.stop(actor(acme.compliance), "company")
     follow(clock)
     assert readers(mailoutbox) == ["admin"]
     for words in ("admin loosened", "developer asked", "may or may not", "compliance stopped the AI for “Acme”"):
         assert words in mailoutbox[0].body
+    assert mailoutbox[0].body.count("may or may not") == 1
 
 
 def test_reads_refusals_and_tightening_tell_nobody(ai, acme, clock, mailoutbox):
