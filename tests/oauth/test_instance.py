@@ -91,7 +91,7 @@ def test_five_refreshes_at_once_all_survive_and_reuse_after_the_grace_ends_them(
         assert http.send(refresh(first)).json()["error"] == "invalid_grant"
         assert [status(tokens) for tokens in five + later] == [401] * 10
 
-        code = answer_in(http.send(consent).headers["Location"])["code"]
+        code = answer_in(http.send(consent, follow_redirects=False).headers["Location"])["code"]
         replies = race(instance, [ask(grant_type="authorization_code", code=code, code_verifier=app.verifier)] * 5)
         assert sorted(reply.status_code for reply in replies) == [200, 400, 400, 400, 400]
 
