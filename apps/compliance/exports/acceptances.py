@@ -70,8 +70,8 @@ class AcceptanceFilter:
         rows = Acceptance.objects.all()
         if self.first_day or self.last_day:
             zone = Company.objects.get(pk=current_company_id()).zone
-            days = (self.first_day or date.min, self.last_day or date.max)
-            rows = rows.alias(day=TruncDate("at", tzinfo=zone)).filter(day__range=days)
+            days = {"day__gte": self.first_day or date.min, "day__lte": self.last_day or date.max}
+            rows = rows.alias(day=TruncDate("at", tzinfo=zone)).filter(**days)
         if self.product:
             # SQLite cannot look inside a JSON list, but both databases can search its text.
             rows = rows.filter(products__icontains=self.product)
