@@ -11,6 +11,7 @@ ARGUMENTS = {
     "to": ["client@example.com"],
     "from_address": "$address",
     "cursor": "$last_id",
+    "evidence_list_journal.cursor": "$seq",
     "guardrails_tighten.cap": 1,
     "lead_get_pending_action.action_id": "$lead_action_id",
     "media_get_pending_action.action_id": "$media_action_id",
@@ -24,9 +25,12 @@ FILTERS = {
     "company": ["$company_id"],
     "connection": ["$connection_id"],
     "cursor": ["$last_id", "$seq"],
+    "member_id": ["$member_id"],
     "target": ["$stopped_id"],
+    **{name: [] for name in ("first_day", "last_day", "product", "status")},
     **{name: [] for name in ("format", "kind", "lang", "next", "script", "version", "wanted")},
     **{name: [] for name in ("client_id", "code_challenge", "code_challenge_method", "redirect_uri", "resource")},
+    **{name: [] for name in ("at", "q")},
     **{name: [] for name in ("response_type", "state")},
 }
 
@@ -51,6 +55,7 @@ ASKING = CLIENT | {"response_type": "code", "code_challenge": "a" * 43, "code_ch
 
 # By the name of the route, then any words that tell two uses apart. A route that is not here is used as it comes.
 USES = {
+    "acceptances-export": Use({"format": "csv"}),
     "account_change_password": Use({"oldpassword": "$password", "password1": NEW_PASSWORD, "password2": NEW_PASSWORD}),
     "account_login": Use({"login": "$user_email", "password": "$password"}, who=None),
     "account_reset_password": Use({"email": "$user_email"}, who=None),
@@ -64,6 +69,7 @@ USES = {
     "connection tighten": Use({"send.mode": "click"}),
     "connection-create": Use({"name": "Another"}),
     "connection-rotate": Use(who="developer"),
+    "erase-person": Use({"address": "client@example.com", "code": "$code"}),
     "invitation": Use(NEWCOMER, {"token": "$invitation_token"}, who=None),
     "invite": Use({"email": "invited@example.com", "role": "admin"}),
     "mail:compose": Use({"from_address": "$address", "to": "client@example.com", "subject": "Hello", "text": "Hello"}),
@@ -81,6 +87,7 @@ USES = {
         {"decision": "skip"}, {"connection_id": "$attached_id"}, ASKING | {"wanted": '{"mail": {"send.cap": 900}}'}
     ),
     "policy": Use({"send.mode": "off"}),
+    "privacy": Use({"months": "24"}),
     "profile": Use({"name": "Renamed"}),
     "recovery-codes": Use({"code": "$code"}),
     "resume": Use({"code": "$code"}, query={"target": "$stopped_id"}),
@@ -92,6 +99,7 @@ USES = {
     "stop connection": Use({"target": "$connection_id"}),
     "switch-company": Use({"company": "$company_id"}),
     "warning": Use(CONSENT, query={"wanted": '{"$connection_id": {"send.cap": 900}, "mail": {"send.cap": 900}}'}),
+    "webhooks:add": Use({"url": "https://office.test/new"}),
 }
 
 # The only routes that a visitor may reach without signing in.
@@ -113,6 +121,7 @@ PUBLIC = {
     "oauth-revoke",
     "oauth-server",
     "oauth-token",
+    "public-key",
     "sample-sign-in",
     "set-up",
     "set_language",

@@ -10,6 +10,8 @@ from django.core import signing
 
 from apps.accounts import enrolment, first_run, invitations, sample_sign_in, second_factor
 from apps.accounts.models import totp
+from apps.compliance.exports.background import start_export
+from apps.compliance.exports.journal import JournalFilter
 from apps.core.ids import new_id
 from apps.gate import deciding, stopping
 from apps.gate.models import Action
@@ -21,6 +23,9 @@ from apps.journal.models import Head
 from apps.mail.models import Message
 from apps.mailboxes.managing import add_sandbox, change_mailbox
 from apps.mailboxes.models import Mailbox, SandboxMail, Security
+from apps.notices.models import Delivery, Webhook
+from apps.notices.webhooks import managing as webhooks
+from apps.notices.webhooks.signing import new_secret
 from apps.oauth.models import Attachment
 from apps.tenancy.models import Company
 from apps.tenancy.scoping import within
@@ -63,6 +68,7 @@ def furnish(name, calls=0):
         }
         loosen(cast.admin, alone | {ai.id: {f"{effect}.mode": "alone" for effect in SENSITIVE}})
         values |= _actions(cast, ai, name) | _grants(cast, ai, name) | _accounts(cast, name) | _oauth(cast, name)
+        values |= _webhooks(cast, name)
         for _call in range(calls):
             ai.mcp("whoami")
         values |= {"company_id": cast.company.id, "seq": str(Head.objects.get().seq), "last_id": new_id("msg")}
@@ -86,8 +92,10 @@ def _actions(cast, ai, name):
 
     admin = actor(cast.admin)
     done = deciding.approve(admin, send("done", ask_approval=True))
+    export = start_export(admin, "json", JournalFilter())
     run_jobs()
     values = {"message_id": Message.objects.get().id, "sandbox_mail_id": SandboxMail.objects.get().id}
+    values["export_id"] = export.id
     for product in ("lead", "media"):
         copy = Action.objects.get(pk=done.id)
         copy.id, copy.product = new_id("act"), product
@@ -124,6 +132,13 @@ def _oauth(cast, name):
         "oauth_code": app.code(cast.admin, form="reconnect"),
         "verifier": app.verifier,
     }
+
+
+def _webhooks(cast, name):
+    webhook = Webhook.objects.create(url=f"https://office.test/{name}", secret=new_secret())
+    webhooks.send_test(actor(cast.admin), webhook.id)
+    end_job(Delivery.objects.get().job, JobState.DONE)
+    return {"webhook_id": webhook.id}
 
 
 def _accounts(cast, name):

@@ -33,7 +33,8 @@ def test_compliance_proves_who_let_the_ai_send_and_what_they_had_read(instance, 
     exported = json.loads(download(officer, "JSON", tmp_path / "acceptances.json").read_bytes())
     [accepted] = [each for each in exported if not each["is_sample"]]
     assert hashlib.sha256(accepted["text"].encode()).hexdigest() == accepted["text_sha256"]
-    assert [line for line in accepted["text"].splitlines() if " ".join(line.split()) not in read] == []
+    said = [" ".join(line.removeprefix("- ").split()) for line in accepted["text"].splitlines()]
+    assert [line for line in said if line not in read] == []
     assert accepted["account"] == sample["members"]["admin"]["email"]
 
     officer.page.get_by_role("link", name="Evidence", exact=True).click()
