@@ -41,6 +41,14 @@ def can_succeed(operation):
 def test_the_door_answers_as_the_document_says_and_refuses_what_it_forbids(make_instance, tmp_path):
     instance = make_instance()
     key, guardrails_key = sample_keys(instance, 2)
+    evidence_key = instance.python("""
+        from apps.console.demo import sample_admin
+        from apps.grants.connections import create_with_key
+        from apps.tenancy.actor import Actor
+
+        admin = sample_admin()
+        print(create_with_key(Actor(admin.company_id, admin.id), "Auditor", {"evidence:read": True})[2])
+    """).strip()
     command = [Path(sys.executable).with_name("schemathesis"), "--config-file", FOLDER / "schemathesis.toml", "run"]
     command += [f"{instance.url}/api/v1/openapi.json", "--url", instance.url]
 
@@ -48,6 +56,7 @@ def test_the_door_answers_as_the_document_says_and_refuses_what_it_forbids(make_
         env = os.environ | {
             "KEY": key,
             "GUARDRAILS_KEY": guardrails_key,
+            "EVIDENCE_KEY": evidence_key,
             "WORKING_ARGUMENTS": json.dumps(working_arguments(Assistant(instance, key))),
             "SCHEMATHESIS_HOOKS": str(FOLDER / "hooks.py"),
         }

@@ -9,7 +9,6 @@ from apps.journal.models import Entry
 from apps.journal.verifying import first_break
 from apps.tenancy.models import Company
 
-
 pytestmark = pytest.mark.usefixtures("clock")
 
 

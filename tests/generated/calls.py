@@ -56,7 +56,7 @@ def _value(operation, name, schema, definitions):
 
 
 def call(company, door, operation, **swapped):
-    return getattr(company.ai, door)(operation, **company.fill(example_of(operation), **swapped))
+    return getattr(company.caller_of(operation), door)(operation, **company.fill(example_of(operation), **swapped))
 
 
 def without_ids(answer):

@@ -41,9 +41,14 @@ class Furnished:
     cast: Cast
     # The Developer's, with every scope, and `alone` at both levels.
     ai: Ai
+    # Compliance's, for the evidence that a Developer may not read.
+    auditor: Ai
     values: dict[str, str]
     sessions: dict[str, str] = field(default_factory=dict)
     forms: dict[str, dict | None] = field(default_factory=dict)
+
+    def caller_of(self, operation):
+        return self.auditor if operation.startswith("evidence_") else self.ai
 
     def fill(self, example, **swapped):
         if isinstance(example, dict):
@@ -69,11 +74,12 @@ def furnish(name, calls=0):
         loosen(cast.admin, alone | {ai.id: {f"{effect}.mode": "alone" for effect in SENSITIVE}})
         values |= _actions(cast, ai, name) | _grants(cast, ai, name) | _accounts(cast, name) | _oauth(cast, name)
         values |= _webhooks(cast, name)
+        auditor = connect(cast, cast.compliance, name=f"{name} auditor")
         for _call in range(calls):
             ai.mcp("whoami")
         values |= {"company_id": cast.company.id, "seq": str(Head.objects.get().seq), "last_id": new_id("msg")}
     sessions = {role: signed_in(cast.member(role)).session.session_key for role in ROLES}
-    return Furnished(cast, ai, values | _codes(cast), sessions)
+    return Furnished(cast, ai, auditor, values | _codes(cast), sessions)
 
 
 ROLES = ("admin", "developer", "user", "compliance")

@@ -97,7 +97,7 @@ class _Form(HTMLParser):
     def __init__(self, response):
         super().__init__()
         self.path, self.fields, self.inside, self.select = response.request["PATH_INFO"], None, False, None
-        self.feed(response.text)
+        self.feed("" if response.streaming else response.text)
 
     def handle_starttag(self, tag, attributes):
         has = dict(attributes)

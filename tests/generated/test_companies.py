@@ -49,7 +49,7 @@ class Border:
         with undone():
             answer = request()
             assert not tables_of(self.their_rows() ^ self.rows), "Another company's rows changed."
-        text = f"{answer.headers}{answer.text}" if hasattr(answer, "headers") else str(answer)
+        text = f"{answer.headers}{body_of(answer)}" if hasattr(answer, "headers") else str(answer)
         text = text.replace(sent, "") if sent else text
         assert MARKER not in text.lower()
         assert not self.ids & set(ID.findall(text))
@@ -70,9 +70,16 @@ def border(theirs):
     return Border(theirs)
 
 
+def body_of(response):
+    """A download can be read only once."""
+    if not hasattr(response, "body"):
+        response.body = response.getvalue().decode(errors="replace")
+    return response.body
+
+
 def on_screen(response):
     assert response.status_code < 500
-    return f"{response.status_code} {response.get('Location')} {re.sub('<[^>]*>', '', response.text)}"
+    return f"{response.status_code} {response.get('Location')} {re.sub('<[^>]*>', '', body_of(response))}"
 
 
 @pytest.mark.parametrize("door", DOORS)

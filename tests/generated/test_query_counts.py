@@ -30,7 +30,7 @@ def measure(company):
     counts = {}
     for name in sorted(OPERATIONS):
         arguments = company.fill(example_of(name)) | AT_EQUAL_WORK.get(name, {})
-        counts[name] = [count(getattr(company.ai, door), name, **arguments) for door in DOORS]
+        counts[name] = [count(getattr(company.caller_of(name), door), name, **arguments) for door in DOORS]
     for page in ADDRESSES:
         counts[f"GET {page}"] = [count(page.using(who=who).get, company) for who in ("admin", "developer")]
     return counts

@@ -2,6 +2,7 @@
 the gate's."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -22,6 +23,8 @@ SHUT_OUT = "user without the product"
 # For operations of no product: the scope that opens each, if it needs one, and the roles that may use it.
 OF_NO_PRODUCT = {
     "list_actions": (("lead:", "media:", "mail:"), (*WORKERS, SHUT_OUT, "compliance")),
+    "evidence_list_acceptances": ("evidence:read", ("admin", "compliance")),
+    "evidence_list_journal": ("evidence:read", ("admin", "compliance")),
     "whoami": ("", (*WORKERS, SHUT_OUT, "compliance")),
     "guardrails_tighten": ("guardrails:tighten", (*WORKERS, SHUT_OUT)),
     "guardrails_stop": ("guardrails:tighten", (*WORKERS, SHUT_OUT)),
@@ -72,7 +75,11 @@ def situations(company, kind):
     """Everything starts open, and only what bears on `kind` is closed, so that reading the wrong setting shows."""
     ai, products = company.ai.id, [kind.product] if kind.product else PRODUCTS
     with within(company.cast.company.id):
-        scopes = [scope for scope in Connection.objects.get(pk=ai).scopes if scope.startswith(kind.scope)]
+        connection = Connection.objects.get(pk=ai)
+        # As if its member had been an Admin when it was made.
+        connection.settings["evidence:read"] = True
+        connection.save()
+    scopes = [scope for scope in connection.scopes if scope.startswith(kind.scope)]
 
     def modes(mode, product):
         return {f"{effect}.mode": mode for effect in FIRST_CAPS[product] if kind.effect in ("", effect)}
@@ -101,7 +108,7 @@ def situations(company, kind):
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: "+".join(KINDS[kind]))
 def test_both_doors_and_the_tool_list_give_the_verdict_of_the_rules(ours, kind):
     assert kind.roles, f"Add {KINDS[kind]} to OF_NO_PRODUCT, in this file."
-    wrong = []
+    wrong, ours = [], replace(ours, auditor=ours.ai)
     for situation in situations(ours, kind):
         listed = ours.ai.tools()
         for name in KINDS[kind]:
