@@ -3,14 +3,18 @@
 from contextlib import contextmanager
 
 import pytest
+from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.models import F
 
 from apps.grants.models import Acceptance
 from apps.journal.checkpoints import Checkpoint
+from apps.journal.events import Event
 from apps.journal.models import Entry
 from apps.journal.sealing import sign_checkpoint
 from apps.journal.verifying import first_break
+from apps.journal.writing import lock, record
+from tests.cast import actor, make_cast
 
 GUARDED = (Entry, Checkpoint, Acceptance)
 
@@ -48,3 +52,14 @@ def test_erasing_details_is_the_only_change_allowed(acme):
     assert first_break(acme.company.id) is None
     with refused_by_the_database():
         Entry.objects.update(details="{}")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_triggers_are_back_after_the_flush_that_follows_a_transactional_test(acme):
+    call_command("flush", interactive=False)
+    assert not Entry.objects.exists()
+
+    with lock((cast := make_cast("again")).company.id):
+        record(Event.CALL, actor(cast.admin))
+        with refused_by_the_database():
+            Entry.objects.all().delete()
