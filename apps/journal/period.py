@@ -9,6 +9,8 @@ from apps.journal.models import Entry
 from apps.tenancy.models import Company
 from apps.tenancy.scoping import current_company_id
 
+EARLIEST, LATEST = date(1970, 1, 1), date(2999, 12, 31)
+
 
 class Period(NamedTuple):
     """Whole days in the time zone of the company in scope, both included. None leaves that side open."""

@@ -12,7 +12,9 @@ from tests.generated.calls import ID
 
 COPIES = 99
 # A company has a fixed number of these.
-NOT_COPIED = {"gate.Counter", "grants.Policy", "journal.Entry", "journal.Head"}
+NOT_COPIED = {"gate.Counter", "grants.Policy", "notices.Cursor"} | {
+    f"journal.{name}" for name in ("Checkpoint", "Entry", "Head", "Mention")
+}
 # What copy number `n` must not share with its original.
 DISTINCT = {
     "accounts.Invitation": lambda row, n: {"token_hash": row["id"]},
@@ -20,6 +22,7 @@ DISTINCT = {
     "gate.Action": lambda row, n: {"state": "expired"} if row["state"] == "pending" and n > 40 else {},
     "grants.Connection": lambda row, n: {"key_hash": None},
     "mailboxes.Mailbox": lambda row, n: {"address": f"{n}{row['address']}", "is_default": False},
+    "notices.Notice": lambda row, n: {"day": None},
     "oauth.Authorization": lambda row, n: {"code_hash": row["id"]},
     "oauth.Token": lambda row, n: dict.fromkeys(("access_hash", "refresh_hash"), new_id("hash")),
     "tenancy.Member": lambda row, n: {"user_id": User.objects.create(email=f"{row['id']}@example.com").pk},

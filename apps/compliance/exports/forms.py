@@ -1,31 +1,19 @@
 from typing import Any
 
 from django import forms
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from apps.compliance.exports.acceptances import AcceptanceFilter, Force
-from apps.compliance.exports.journal import EARLIEST, LATEST, JournalFilter
+from apps.compliance.exports.journal import JournalFilter
 from apps.compliance.models import Export
+from apps.console.forms.days import DaysForm
 from apps.grants.models import Acceptance, Connection
 from apps.tenancy.models import Member
 from apps.tenancy.roles import Product
 
 
-class DayField(forms.DateField):
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    default_validators = [MinValueValidator(EARLIEST), MaxValueValidator(LATEST)]
-
-
-class PeriodForm(forms.Form):
-    first_day = DayField(label=_("First day"), required=False)
-    last_day = DayField(label=_("Last day"), required=False)
+class PeriodForm(DaysForm):
     product = forms.ChoiceField(label=_("Product"), required=False, choices=[("", _("All products")), *Product.choices])
-
-    def clean(self) -> None:
-        first, last = self.cleaned_data.get("first_day"), self.cleaned_data.get("last_day")
-        if first and last and last < first:
-            self.add_error("last_day", _("The last day cannot be before the first day."))
 
 
 class AcceptanceFilterForm(PeriodForm):

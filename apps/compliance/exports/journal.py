@@ -16,7 +16,6 @@ from apps.journal.period import Period
 from apps.tenancy.models import Member
 from apps.tenancy.scoping import find
 
-EARLIEST, LATEST = date(1970, 1, 1), date(2999, 12, 31)
 # Small, because one entry can hold a call's whole arguments.
 BATCH = 500
 _COPIED = ("action_id", "product", "operation", "outcome", "data", "details", "details_digest", "hash", "company_id")

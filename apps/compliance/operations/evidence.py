@@ -11,12 +11,13 @@ from apps.compliance.exports.acceptances import (
     acceptance_table,
     ids_in_force,
 )
-from apps.compliance.exports.journal import EARLIEST, LATEST, STORED, EntryRecord, JournalFilter, journal_table
+from apps.compliance.exports.journal import STORED, EntryRecord, JournalFilter, journal_table
 from apps.core.paging import after, page
 from apps.gate.arguments import Id, ListArguments, Listing
 from apps.gate.decision import Need
 from apps.gate.operation import Call, Read, register
 from apps.grants.vocabulary import EVIDENCE
+from apps.journal.period import EARLIEST, LATEST
 from apps.tenancy.roles import Product, Right
 
 READING_EVIDENCE = Need(scopes=(EVIDENCE,), right=Right.EXPORT_EVIDENCE, despite_stop=True)
