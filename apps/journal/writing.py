@@ -30,7 +30,8 @@ _INTO_ENTRY = f"INSERT INTO journal_entry ({', '.join(_COLUMNS)})"
 _VALUES = ", ".join(["%s"] * len(_COLUMNS))
 _ADD_ENTRY = f"{_INTO_ENTRY} VALUES ({_VALUES})"
 _ADD_MENTIONS = {
-    vendor: f"INSERT INTO journal_mention (company_id, seq, key) SELECT %s, %s, value FROM {keys}"
+    vendor: f"INSERT INTO journal_mention (company_id, seq, key) SELECT %s, %s, value FROM {keys} WHERE TRUE "
+    "ON CONFLICT DO NOTHING"
     for vendor, keys in {"sqlite": "json_each(%s)", "postgresql": "json_array_elements_text(%s::text::json)"}.items()
 }
 # For the statement given to `record_at_once`: true if the lock is held and nothing was journaled in the meantime.

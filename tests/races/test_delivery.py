@@ -4,10 +4,10 @@ import pytest
 
 from apps.grants.models import Stop
 from apps.jobs.models import Job, JobState
-from apps.jobs.running import IN_FLIGHT_PER_COMPANY
 from apps.journal.events import Event
 from apps.journal.models import Entry
 from apps.mail.models import Message
+from apps.mail.sending import SendMail
 from config.launch.processes import JOB_THREADS
 from tests.ai import MAIL
 from tests.instance import wait_until
@@ -45,9 +45,9 @@ def test_a_stop_reports_the_mail_in_flight_and_holds_the_rest(company):
     ai = company.connect(alone=True)
     for address in addresses(6):
         company.send(ai, to=[address])
-    wait_until(lambda: company.smtp.begun == IN_FLIGHT_PER_COMPANY)
+    wait_until(lambda: company.smtp.begun == SendMail.most_in_flight)
     admin.send(stop, follow_redirects=False)
-    assert len(check_stop(company, admin, addresses(6))) == IN_FLIGHT_PER_COMPANY
+    assert len(check_stop(company, admin, addresses(6))) == SendMail.most_in_flight
 
 
 @pytest.mark.parametrize("head_start", [0, 1, 8])
@@ -81,7 +81,7 @@ def test_a_stalled_mail_server_does_not_keep_another_company_from_sending(make_c
     stalled.smtp.allowance = 0
     count = JOB_THREADS + 4
     stalled.race([stalled.connect(alone=True)], "mail_send_message", mails(count))
-    wait_until(lambda: stalled.smtp.begun >= IN_FLIGHT_PER_COMPANY)
+    wait_until(lambda: stalled.smtp.begun >= SendMail.most_in_flight)
 
     other.send(other.connect(alone=True))
     assert other.delivered() == MAIL["to"]

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from csp.decorators import csp_replace
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
@@ -36,7 +36,7 @@ def _step(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponseBase]:
     # Chromium holds every redirect after a form to `form-action`, even those that the client's own site makes next.
     @csp_replace({"form-action": None})
     @wraps(view)
-    def step(request: HttpRequest, **path: str) -> HttpResponse:
+    def step(request: Any, **path: str) -> HttpResponse:
         try:
             asked = read_request(request.GET)
         except BadRequest as bad:
