@@ -18,7 +18,7 @@ from apps.journal.models import Entry
 from apps.tenancy.actor import Actor
 
 ERASED = "erased"
-_CONTENT = ("arguments", "payload", "reason", "idempotency_key")
+_CONTENT = ("arguments", "payload", "reason")
 
 explain(erased=_("It was cancelled because the details of a person that it named were erased."))
 
@@ -54,9 +54,7 @@ def _erase_with_entries(actor: Actor, ids: Sequence[str]) -> None:
 
 
 def _erase(ids: Sequence[str]) -> None:
-    Action.objects.filter(pk__in=ids).update(
-        arguments={}, payload={}, fingerprint="", salt="", reason="", idempotency_key=None, erased_at=timezone.now()
-    )
+    Action.objects.filter(pk__in=ids).update(arguments={}, payload={}, salt="", reason="", erased_at=timezone.now())
     Job.objects.filter(action_id__in=ids).exclude(detail="").update(detail="")
 
 
@@ -74,4 +72,4 @@ def _finished(moment: datetime) -> int:
     ids = list(old.order_by("created_at").values_list("id", flat=True)[:BATCH])
     _erase(ids)
     Click.objects.filter(action_id__in=ids).update(ip="")
-    return Action.objects.filter(pk__in=ids).update(past_retention=True)
+    return Action.objects.filter(pk__in=ids).update(past_retention=True, fingerprint="", idempotency_key=None)

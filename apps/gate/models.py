@@ -46,7 +46,7 @@ class Action(CompanyOwned):
     product = models.CharField(max_length=8, blank=True)
     effect = models.CharField(max_length=8, choices=Effect)
     arguments = models.JSONField()
-    # The digest of the operation and its arguments: what makes two requests identical.
+    # Keyed hashes: of the operation and its arguments, which makes two requests identical, and of the caller's key.
     fingerprint = models.CharField(max_length=64)
     idempotency_key = models.CharField(max_length=200, null=True)  # noqa: DJ001
     payload = models.JSONField()

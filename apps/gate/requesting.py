@@ -4,6 +4,7 @@ import secrets
 from typing import Any, Literal
 
 from apps.core.canonical import digest
+from apps.core.crypto import keyed_hash
 from apps.core.refusal import Code, Refusal
 from apps.gate import actions, caps, refusals
 from apps.gate.answer import Answer, Status
@@ -47,11 +48,12 @@ class Request:
         self.operation = operation
         self.arguments = arguments
         self.stored = arguments.stored()
-        self.fingerprint = digest([operation.name, arguments.essence()])
+        # Keyed, so that both can outlive an erasure: a retry must still be recognised afterwards.
+        self.fingerprint = keyed_hash("request", digest([operation.name, arguments.essence()]))
+        self.key = arguments.idempotency_key and keyed_hash("idempotency", arguments.idempotency_key)
 
     def repeat(self) -> Answer | None:
-        key, sensitive = self.arguments.idempotency_key, self.operation.effect in SENSITIVE
-        action = earlier_action(self.call, self.fingerprint, key, sensitive)
+        action = earlier_action(self.call, self.fingerprint, self.key, self.operation.effect in SENSITIVE)
         if action is None:
             return None
         answer = Answer.of(action, repeat=True)
@@ -118,7 +120,7 @@ class Request:
             effect=operation.effect.value,
             arguments=self.stored,
             fingerprint=self.fingerprint,
-            idempotency_key=self.arguments.idempotency_key,
+            idempotency_key=self.key,
             payload=plan.payload.model_dump(mode="json"),
             salt=secrets.token_hex(16),
             units=plan.units,

@@ -14,8 +14,10 @@ ERASED = "[…]"
 # It starts only where a word does and never steps back, so that a long text is read once.
 _SIGNS = r"\w.+'#$&*/=?^`{|}~-"
 _ADDRESS = re.compile(rf"(?<![{_SIGNS}])([{_SIGNS}]++)@([\w-]++(?:\.[\w-]++)++)")
-# Legal in an address, but in a text they more often stand before one: a quote, a link's parameter.
-_LEAD_IN = re.compile(r"(?:.*[#$&*/=?^`{|}~])?[.+'_-]*")
+# Legal in an address, but in a sentence they more often stand before one: a link's parameter, a quote, an elision.
+_LEAD_IN = re.compile(r"(?:.*[/=?|])?[#$&*^`{}~.+'_-]*(?:(?:[cdjlmnst]|\w*qu)')?")
+# The next sentence, when the space after a full stop is missing.
+_RUN_ON = re.compile(r"(?<=\.)([\w-]+)\.[A-ZÀ-Ý][^A-Z.]*$")
 _ID = re.compile(r"[a-z]{1,7}_[0-9a-v]{24}")
 
 
@@ -47,16 +49,23 @@ def search_term(typed: str) -> str | None:
     packed = "".join(typed.split()).lower().removeprefix("message-id:")
     if subject := _ID.fullmatch(packed.strip("<>").partition("@")[0]):
         return subject[0]
-    match = _ADDRESS.search(packed)
+    match = _ADDRESS.search(typed) or _ADDRESS.search(packed)
     return _readings(match)[0] if match else None
 
 
-def _readings(match: re.Match[str]) -> tuple[str, str]:
-    local_part, domain = match[1].lower(), match[2].lower().rstrip("_")
-    if not domain.isascii():
-        with suppress(UnicodeError):
-            domain = domain.encode("idna").decode()
-    return f"{local_part}@{domain}", f"{_LEAD_IN.sub('', local_part, count=1)}@{domain}"
+def _readings(match: re.Match[str]) -> list[str]:
+    """The address as it is spelled first, then what a sentence may have meant. A field of its own is no sentence."""
+    local_parts, domains = [match[1].lower()], [match[2].rstrip("_")]
+    if match[0] != match.string:
+        local_parts.append(_LEAD_IN.sub("", local_parts[0], count=1))
+        domains.append(_RUN_ON.sub(r"\1", domains[0]))
+    return [f"{local_part}@{_in_ascii(domain.lower())}" for local_part in local_parts for domain in domains]
+
+
+def _in_ascii(domain: str) -> str:
+    with suppress(UnicodeError):
+        return domain if domain.isascii() else domain.encode("idna").decode()
+    return domain
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -77,7 +77,7 @@ def test_erasure_leaves_the_address_nowhere_and_spares_other_people(acme, ai, mo
 
     assert tables_holding(ZOE) == tables_holding("hospital") == set()
     assert not Mention.objects.filter(key=key_of(acme.company.id, ZOE)).exists()
-    assert (action_of(pending).state, action_of(pending).salt, action_of(pending).fingerprint) == ("cancelled", "", "")
+    assert (action_of(pending).state, action_of(pending).salt) == ("cancelled", "")
     assert action_of(held).work == {"cancelled": 1, "held": 1}
     assert action_of(spared).arguments["to"] == ["chloe@example.com"]
     assert {message.to[:3] for message in Message.objects.all()} == {"bob", "eve", "chl", "tom"}
@@ -85,6 +85,31 @@ def test_erasure_leaves_the_address_nowhere_and_spares_other_people(acme, ai, mo
     assert see(acme.compliance, "journal", q="bob@example.com").context["lines"]
     assert Entry.objects.get(event="person_erased").member == acme.compliance
     assert_all_still_reads(acme)
+
+
+def test_a_retry_after_an_erasure_sends_nothing_again_and_a_rejection_stands(acme, ai):
+    click(acme.admin, ai.send(text=f"Write to {ZOE}")["action_id"], "reject")
+    let_alone(acme, ai)
+    ai.send(to=[ZOE, "bob@example.com"], idempotency_key="k")
+    run_jobs()
+    erase(acme.admin)
+    assert ai.send(to=[ZOE, "bob@example.com"], idempotency_key="k")["repeat"]
+    assert ai.send(text=f"Write to {ZOE}")["code"] == "rejected"
+
+
+@pytest.mark.parametrize("other", [f"r&{ZOE}", f"d'{ZOE}", f"a={ZOE}"])
+def test_a_recipient_whose_address_ends_like_the_persons_is_left_alone(acme, ai, other):
+    send_on_screen(acme.user, to=[other])
+    run_jobs()
+    erase(acme.admin)
+    assert (Message.objects.get().to, delivered(), Action.objects.get().erased_at) == (other, [other], None)
+
+
+@pytest.mark.parametrize("text", [f"Voici l'adresse d'{ZOE}", f"Écrivez à {ZOE}.Merci", f"https://a.example/?to={ZOE}"])
+def test_an_address_is_found_inside_a_sentence(acme, ai, text):
+    send_on_screen(acme.user, text=text)
+    erase(acme.admin)
+    assert tables_holding(ZOE) == set()
 
 
 def test_a_longer_address_and_another_company_are_left_alone(acme, ai, outsider):

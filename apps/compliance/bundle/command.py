@@ -66,6 +66,8 @@ def _report(verified: Verified, public_key: str | None, kept: Statement | None) 
     yield f"  Public key: {closing.public_key}"
     if verified.latest:
         yield f"  Checkpoint to keep: {verified.latest.as_text()}"
+    if verified.erased:
+        yield "Not proved: what the erased details said, or that erasing them was asked for."
     if not (public_key or kept):
         yield "Not proved: who signed. The key came from the bundle, and anyone can make one. Give --public-key."
     if not kept:
