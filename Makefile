@@ -14,6 +14,7 @@ run: .venv/.run $(CATALOGUES)
 # Without npm, or if it fails, the tests that need Node are skipped by name.
 test: .venv/.dev $(CATALOGUES)
 	-@if command -v npm >/dev/null; then $(MAKE) --silent node; fi
+	@$(BIN)/python -m compileall -q apps config
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 node: tests/node/node_modules/.installed

@@ -160,7 +160,7 @@ def _cancel_pending() -> None:
 
 
 def _drain() -> None:
-    unfinished = rows(Job, state__in=[JobState.QUEUED, JobState.SENDING])
+    unfinished = rows(Job, kind="mail", state__in=[JobState.QUEUED, JobState.SENDING])
     wait_until(lambda: not unfinished())
 
 

@@ -1,10 +1,12 @@
 """An operation's typed input and output, and the one place where what a caller sent becomes that input."""
 
+import re
+from datetime import date
 from typing import Annotated, Any, Generic, TypeVar
 
 import orjson
 from django.utils.translation import gettext_lazy as _
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from apps.core.ids import ID_LENGTH
 from apps.core.refusal import Code, Refusal
@@ -13,6 +15,16 @@ MAX_DEPTH = 16
 MAX_PROBLEMS_TOLD = 5
 
 Id = Annotated[str, Field(min_length=1, max_length=ID_LENGTH)]
+
+
+def _iso_day(text: object) -> date:
+    if not isinstance(text, str) or not re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        raise ValueError("write a day as YYYY-MM-DD")
+    return date.fromisoformat(text)
+
+
+# Left to itself, pydantic also reads a number as a Unix time.
+Day = Annotated[date, BeforeValidator(_iso_day)]
 
 
 class Arguments(BaseModel):

@@ -41,9 +41,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.execute_wrappers.append(self._in_turn)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        opened = super().get_new_connection(conn_params)
         if not self.is_in_memory_db():
             self._turn = Path(f"{self.settings_dict['NAME']}-turn").open("ab")  # noqa: SIM115
-        return super().get_new_connection(conn_params)
+        return opened
 
     def create_cursor(self, name: str | None = None) -> Cursor:
         return self.connection.cursor(factory=Cursor)

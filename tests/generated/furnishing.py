@@ -20,10 +20,13 @@ from apps.grants.models import Acceptance, GrantRequest
 from apps.grants.vocabulary import FIRST_CAPS, SENSITIVE
 from apps.jobs.models import JobState
 from apps.journal.models import Head
+from apps.journal.sealing import sign_checkpoint
+from apps.journal.writing import lock
 from apps.mail.models import Message
 from apps.mailboxes.managing import add_sandbox, change_mailbox
 from apps.mailboxes.models import Mailbox, SandboxMail, Security
-from apps.notices.models import Delivery, Webhook
+from apps.notices.mailing import post
+from apps.notices.models import Cursor, Delivery, Notice, Topic, Webhook
 from apps.notices.webhooks import managing as webhooks
 from apps.notices.webhooks.signing import new_secret
 from apps.oauth.models import Attachment
@@ -75,6 +78,7 @@ def furnish(name, calls=0):
         values |= _actions(cast, ai, name) | _grants(cast, ai, name) | _accounts(cast, name) | _oauth(cast, name)
         values |= _webhooks(cast, name)
         auditor = connect(cast, cast.compliance, name=f"{name} auditor")
+        _notice_and_checkpoint(cast)
         for _call in range(calls):
             ai.mcp("whoami")
         values |= {"company_id": cast.company.id, "seq": str(Head.objects.get().seq), "last_id": new_id("msg")}
@@ -145,6 +149,14 @@ def _webhooks(cast, name):
     webhooks.send_test(actor(cast.admin), webhook.id)
     end_job(Delivery.objects.get().job, JobState.DONE)
     return {"webhook_id": webhook.id}
+
+
+def _notice_and_checkpoint(cast):
+    Cursor.objects.create(company_id=cast.company.id)
+    with lock(cast.company.id):
+        notice = post(Notice(member=cast.admin, topic=Topic.WAITING))
+    end_job(notice.job, JobState.DONE)
+    sign_checkpoint(cast.company.id)
 
 
 def _accounts(cast, name):

@@ -25,7 +25,6 @@ from apps.jobs import running
 from apps.jobs.outcomes import Failed, Retry, Unknown
 from apps.jobs.tasks import sweep
 from apps.journal.verifying import first_break
-from apps.mail.models import Message
 from apps.mail.sending import SendMail
 from apps.tenancy.models import Member
 from tests.cast import actor
@@ -255,7 +254,7 @@ class Machine(RuleBasedStateMachine):
         model, deliver, tried = self.model, SendMail.act, []
 
         def act(kind, work):
-            job = Message.objects.get(pk=work.mail["Message-ID"][1:].partition("@")[0]).job
+            job = work[0].job
             tried.append((model.requests[job.action_id], work[0].to, job.attempts))
             if fate in ("done", "lost", "unknown"):
                 deliver(kind, work)

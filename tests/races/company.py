@@ -90,7 +90,7 @@ class Company:
 
     def delivered(self):
         """Who received a mail, once nothing more can leave."""
-        wait_until(lambda: not self.rows(Job, state__in=[JobState.QUEUED, JobState.SENDING]))
+        wait_until(lambda: not self.rows(Job, kind="mail", state__in=[JobState.QUEUED, JobState.SENDING]))
         return self.smtp.recipients
 
     def check_journal(self):

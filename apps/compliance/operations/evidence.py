@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Any, Self
 
 from django.utils.translation import gettext_lazy as _
@@ -13,7 +12,7 @@ from apps.compliance.exports.acceptances import (
 )
 from apps.compliance.exports.journal import STORED, EntryRecord, JournalFilter, journal_table
 from apps.core.paging import after, page
-from apps.gate.arguments import Id, ListArguments, Listing
+from apps.gate.arguments import Day, Id, ListArguments, Listing
 from apps.gate.decision import Need
 from apps.gate.operation import Call, Read, register
 from apps.grants.vocabulary import EVIDENCE
@@ -24,9 +23,9 @@ READING_EVIDENCE = Need(scopes=(EVIDENCE,), right=Right.EXPORT_EVIDENCE, despite
 
 
 class PeriodArguments(ListArguments):
-    first_day: date | None = None
+    first_day: Day | None = None
     """From this day, in the company's time zone."""
-    last_day: date | None = None
+    last_day: Day | None = None
     """Up to and including this day."""
     product: Product | None = None
     """Only what concerns this product."""
