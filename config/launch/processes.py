@@ -14,11 +14,12 @@ JOB_THREADS = 16
 
 
 def commands(address: Address, workers: int) -> dict[str, str]:
-    python = f"exec {shlex.quote(sys.executable)} -m"
-    celery = f"{python} celery --app config.celery --quiet"
+    python = f"{shlex.quote(sys.executable)} -m"
+    # Someone waits on the web server, at start and at each call. Jobs give way to it when the processor is short.
+    celery = f"exec nice -n 10 {python} celery --app config.celery --quiet"
     return {
         "web server": (
-            f"{python} granian config.wsgi:application --interface wsgi --http 1 --no-ws --log-level error"
+            f"exec {python} granian config.wsgi:application --interface wsgi --http 1 --no-ws --log-level error"
             f" --host {shlex.quote(address.host)} --port {address.port} --workers {workers} --workers-kill-timeout 5"
             f" --blocking-threads {WEB_THREADS} --blocking-threads-idle-timeout 600"
         ),

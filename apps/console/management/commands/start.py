@@ -15,6 +15,8 @@ from config.launch.supervisor import Supervisor
 
 class Command(BaseCommand):
     help = "Run the web server, the job worker and the scheduler."
+    # The checks and the banner's links both load every view, which the web server should not have to wait for.
+    requires_system_checks = []
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="Keep a sample company, and print how to try it.")
@@ -26,17 +28,18 @@ class Command(BaseCommand):
             raise CommandError("--workers must be 1 or more.")
         address = _claim(Address(host, port))
         _remember_public_url()
-        banner = _banner(demo)
         connections.close_all()
 
-        supervisor = Supervisor(once_started=lambda: self._announce(address, banner))
+        supervisor = Supervisor(once_started=lambda: self._announce(address, demo))
         for name, command in processes.commands(address, workers).items():
             supervisor.add_process(name, command, env=processes.environment(), cwd=settings.CODE_DIR)
         supervisor.loop()
         if supervisor.first_to_end:
             raise CommandError(f"The {supervisor.first_to_end} ended unexpectedly, so Gardefou stopped.")
 
-    def _announce(self, address: Address, banner: list[str]) -> None:
+    def _announce(self, address: Address, demo: bool) -> None:
+        banner = _banner(demo)
+        connections.close_all()
         while not address.answers():
             time.sleep(0.05)
         self.stdout.write("\n".join(banner) + "\n\n")
