@@ -24,13 +24,16 @@ class Usage:
         return self._used.get(_name(target, effect), 0)
 
 
-def used(target: str, effect: str, day: date) -> int:
-    return sum(row["used"] for row in _counter(_name(target, effect), day.toordinal()))
+def used(product: str, connection_id: str, effect: str, day: date) -> tuple[int, int]:
+    """At each of the two levels."""
+    names = _name(product, effect), _name(connection_id, effect)
+    found = {row["name"]: row["used"] for row in _both(*names, day.toordinal())}
+    return found.get(names[0], 0), found.get(names[1], 0)
 
 
 @Compiled
-def _counter(name: str, period: int) -> QuerySet[Counter, Any]:
-    return Counter.objects.filter(name=name, period=period).values("used")
+def _both(one: str, other: str, period: int) -> QuerySet[Counter, Any]:
+    return Counter.objects.filter(name__in=[one, other], period=period).values("name", "used")
 
 
 def charge(action: Action, facts: Facts, day: date) -> None:

@@ -95,6 +95,7 @@ class Request:
     def _facts(self, plan: Plan[Any]) -> Facts:
         standing, product, effect = self.call.connection, self.operation.product, self.operation.effect
         today = day_of(self.call.now, standing.time_zone)
+        in_product, by_connection = caps.used(product, standing.connection_id, effect, today)
         return Facts(
             effect=effect.value,
             units=plan.units,
@@ -103,8 +104,8 @@ class Request:
             scope_acceptance=standing.acceptances.get(self.operation.scope, ""),
             policy=Policy.of(product).rule(effect),
             connection=standing.rule(effect),
-            used_in_product=caps.used(product, effect, today),
-            used_by_connection=caps.used(standing.connection_id, effect, today),
+            used_in_product=in_product,
+            used_by_connection=by_connection,
             waiting=len(actions.waiting_in(product, self.call.now)),
             plain_script_acceptance=standing.acceptances.get(PLAIN_SCRIPT, ""),
         )

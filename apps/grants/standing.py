@@ -18,7 +18,7 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 _SELECT = """
 SELECT s.target, c.id, c.name, c.company_id, c.member_id, c.settings, c.acceptances, c.expires_at, c.last_used_at,
     c.revoked_at IS NULL AND m.removed_at IS NULL AND co.suspended_at IS NULL AND u.is_active,
-    m.role, m.products, u.language, co.products, co.time_zone, co.calls_per_minute, co.calls_per_day
+    m.role, m.products, u.language, co.language, co.products, co.time_zone, co.calls_per_minute, co.calls_per_day
 FROM grants_connection c
 JOIN tenancy_member m ON m.id = c.member_id
 JOIN tenancy_user u ON u.id = m.user_id
@@ -41,6 +41,7 @@ class Standing(NamedTuple):
     # Every target that is stopped in the company.
     stops: frozenset[str]
     language: str
+    company_language: str
     time_zone: str
     calls_per_minute: int
     calls_per_day: int
@@ -71,7 +72,7 @@ def where(condition: str, parameters: Sequence[Any]) -> Standing | None:
     if not rows:
         return None
     connection_id, name, company_id, member_id, own, acceptances, expires_at, last_used_at, is_open = rows[0][1:10]
-    role, opened, language, enabled, time_zone, per_minute, per_day = rows[0][10:]
+    role, opened, language, company_language, enabled, time_zone, per_minute, per_day = rows[0][10:]
     expires_at = sql.from_database(expires_at)
     return Standing(
         connection_id=connection_id,
@@ -85,6 +86,7 @@ def where(condition: str, parameters: Sequence[Any]) -> Standing | None:
         acceptances=orjson.loads(acceptances),
         stops=frozenset(row[0] for row in rows if row[0]),
         language=language,
+        company_language=company_language,
         time_zone=time_zone,
         calls_per_minute=settings.CALLS_PER_MINUTE if per_minute is None else per_minute,
         calls_per_day=settings.CALLS_PER_DAY if per_day is None else per_day,

@@ -1,7 +1,10 @@
 """One attempt: commit `sending` under a lease, act, record the outcome. Nothing is ever sent twice."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from threading import Lock
 from typing import Any
 
 from django.db import DatabaseError
@@ -20,6 +23,20 @@ from apps.tenancy.scoping import within
 RETRY_DELAYS = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800)]
 
 logger = logging.getLogger(__name__)
+_bookkeeping = Lock()
+
+
+@contextmanager
+def _briefly(company_id: str) -> Iterator[None]:
+    """The company's lock, one thread at a time: sharing the interpreter would stretch it while its calls wait."""
+    # Only a courtesy, so that one busy company does not keep the others' jobs waiting.
+    is_alone = _bookkeeping.acquire(timeout=0.25)
+    try:
+        with lock(company_id):
+            yield
+    finally:
+        if is_alone:
+            _bookkeeping.release()
 
 
 def run_next(company_id: str, kind: str) -> bool:
@@ -28,7 +45,7 @@ def run_next(company_id: str, kind: str) -> bool:
         # Most wake-ups find nothing left to do, and need not queue for the lock to learn it.
         if _next_job(kind) is None:
             return False
-    with lock(company_id):
+    with _briefly(company_id):
         job = _next_job(kind)
         if job is None:
             return False
@@ -49,7 +66,7 @@ def _attempt(job: Job, work: Any) -> None:
     except Exception:
         logger.exception("Job %s broke while acting", job.id)
         setback = Unknown("server_error")
-    with lock(company_id):
+    with _briefly(company_id):
         _record(job, setback)
 
 

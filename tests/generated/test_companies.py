@@ -114,6 +114,9 @@ def test_a_page_reaches_nothing_of_another_company_by_filter_or_cursor(ours, bor
         assert name in FILTERS, f'Add "{name}" to FILTERS in tests/generated/examples.py.'
         for example in FILTERS[name]:
             filtered = page.using(query=page.use.query | {name: example})
+            if (name, example) == ("cursor", "$seq"):  # A number is a place in our own list, and no other equals it.
+                border.hold(lambda on=filtered: on.get(ours, seq=border.theirs.values["seq"]))
+                continue
             border.cross(lambda on=filtered, **swapped: on.get(ours, **swapped), *references(example), on_screen)
 
 

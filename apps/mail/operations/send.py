@@ -12,7 +12,6 @@ from apps.grants.vocabulary import Effect
 from apps.mail.models import Letter, Message
 from apps.mail.sending import SendMail, ai_mention
 from apps.mailboxes.senders import sender
-from apps.tenancy.models import Company
 from apps.tenancy.roles import Product
 
 MAX_RECIPIENTS = 500
@@ -106,9 +105,7 @@ class SendMessage(Change[SendArguments, Mails]):
         return Plan(mails, units=len(mails.to))
 
     def run(self, call: Call, payload: Mails) -> Queued:
-        mention = ""
-        if call.is_unreviewed_ai:
-            mention = ai_mention(Company.objects.values_list("language", flat=True).get(pk=call.actor.company_id))
+        mention = ai_mention(call.connection.company_language) if call.is_unreviewed_ai else ""
         letter = Letter.objects.create(ai_mention=mention, **payload.model_dump(exclude={"to", "is_sandbox"}))
         message_ids = [new_id("msg") for _address in payload.to]
         jobs = call.queue(SendMail, message_ids)
